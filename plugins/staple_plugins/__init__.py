@@ -1,0 +1,1 @@
+"""The plugins that ship with staple. They use only what a third party's can."""

@@ -1,0 +1,3 @@
+from staple_core.cli import main
+
+main()

@@ -1,0 +1,28 @@
+import staple_core as api
+from staple_core.cli.options import (
+    InputFormat,
+    ModelOptions,
+    Nbest,
+    OutputOptions,
+    Prompts,
+    files_of,
+    reading,
+)
+from staple_core.formats.output import refuse_to_overwrite
+
+
+def generate(
+    prompts: Prompts,
+    model: ModelOptions,
+    out: OutputOptions,
+    nbest: Nbest = 1000,
+    input_format: InputFormat = None,
+) -> None:
+    """Write a model's n-best list for each prompt."""
+    from staple_core.cli.deliver import deliver
+
+    context = model.context()
+    refuse_to_overwrite(out.output, [prompts, *files_of(context)])
+    sentences = list(api.read_prompts(prompts, reading(context, input_format)))
+    lists = api.generate(sentences, context, nbest)
+    deliver(lists, out, context.registry, total=len(sentences), default_format="jsonl")

@@ -1,0 +1,48 @@
+import staple_core as api
+from staple_core.cli.options import (
+    ChainOptions,
+    InputFormat,
+    MetricName,
+    ModelOptions,
+    Nbest,
+    OptionalGold,
+    OutputOptions,
+    Prompts,
+    files_of,
+    reading,
+)
+from staple_core.formats.output import refuse_to_overwrite
+
+
+def run(
+    prompts: Prompts,
+    steps: ChainOptions,
+    model: ModelOptions,
+    out: OutputOptions,
+    gold: OptionalGold = None,
+    metric: MetricName = "weighted-f1",
+    nbest: Nbest = 1000,
+    input_format: InputFormat = None,
+) -> None:
+    """Translate prompts into sets of accepted translations."""
+    from staple_core.cli.deliver import deliver
+    from staple_core.evaluation import no_common_id
+    from staple_core.pipeline import GENERATED_COLUMNS
+
+    context = model.context()
+    sentences = list(api.read_prompts(prompts, reading(context, input_format)))
+    references = api.read_gold(gold, reading(context)) if gold else None
+    if references and all([references.get(prompt) is None for prompt in sentences]):  # noqa: C419
+        raise no_common_id(references, sentences[0])
+    chain, context = steps.build(context, GENERATED_COLUMNS, references)
+    refuse_to_overwrite(out.output, [prompts, gold, steps.chain, *files_of(context)])
+    pipeline = api.Pipeline(chain, context)
+    deliver(
+        pipeline.run(sentences, nbest),
+        out,
+        context.registry,
+        total=len(sentences),
+        trace=pipeline.trace,
+        gold=references,
+        metric=metric,
+    )

@@ -1,0 +1,1 @@
+"""File formats, one per file. `files` reads and writes through whichever one fits."""

@@ -1,0 +1,52 @@
+"""What a file format can do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO, ClassVar
+
+import attrs
+
+from staple_core.candidates import Candidates
+from staple_core.errors import StapleError
+from staple_core.formats.source import Source
+from staple_core.prompt import Prompt
+from staple_core.references import References
+from staple_core.registry import Registry
+
+
+@attrs.frozen
+class ReadOptions:
+    """What a reader may need to be told."""
+
+    format: str | None = None
+    """The format's name, where the content should not decide."""
+    encoding: str = "utf-8"
+    """The encoding of a file that has no byte-order mark."""
+    prompts: Sequence[Prompt] | None = None
+    """The prompts that lists were made from, in order: the ids and texts of numbered lists."""
+    registry: Registry = attrs.field(factory=Registry, eq=False)
+
+
+class Format:
+    """A file format. Set `name`, and write the methods for what such a file can hold."""
+
+    name: ClassVar[str]
+    extensions: ClassVar[Sequence[str]] = ()
+    """The extensions of output files that get this format, such as `.jsonl`."""
+    priority: ClassVar[int] = 0
+    """Formats are asked whether they recognise a file from the highest priority down."""
+
+    def recognises(self, source: Source) -> bool:
+        """Whether `source.head` or `source.extension` shows the file to be of this format."""
+        return False
+
+    def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
+        raise source.error(None, f"a {self.name} file holds no candidate translations")
+
+    def read_prompts(self, source: Source, options: ReadOptions) -> Iterator[Prompt]:
+        return (candidates.prompt for candidates in self.read_lists(source, options))
+
+    def read_gold(self, source: Source, options: ReadOptions) -> Iterator[References]:
+        raise source.error(None, f"this is a {self.name} file, not gold")
+
+    def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
+        raise StapleError(f"the format {self.name} can be read but not written")

@@ -1,0 +1,1 @@
+"""The generation stage: the Transformer, checkpoint loaders, search and rescoring."""
