@@ -1,7 +1,7 @@
 """What a file format can do."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import BinaryIO, ClassVar
+from typing import BinaryIO, ClassVar, Literal
 
 import attrs
 
@@ -24,6 +24,18 @@ class ReadOptions:
     prompts: Sequence[Prompt] | None = None
     """The prompts that lists were made from, in order: the ids and texts of numbered lists."""
     registry: Registry = attrs.field(factory=Registry, eq=False)
+    detokenize: bool = True
+    """Whether to undo Moses' tokenisation and escapes in another toolkit's lists."""
+    first_id: int | None = None
+    """The number that a numbered list gives the first of `prompts`."""
+    log_base: Literal["e", "2"] | None = None
+    """The base of the logarithms in a fairseq file that has no `D-` lines."""
+    only_order: bool = False
+    """Whether lists with an unknown log base may be read as rankings, rather than refused."""
+    scores: Literal["sum", "mean"] | None = None
+    """Whether a file's unlabelled scores are for whole sentences or per token."""
+    lines_per_prompt: int | None = None
+    """For lists that are plain lines."""
 
 
 class Format:
@@ -34,6 +46,8 @@ class Format:
     """The extensions of output files that get this format, such as `.jsonl`."""
     priority: ClassVar[int] = 0
     """Formats are asked whether they recognise a file from the highest priority down."""
+    finishing_chain: ClassVar[str | None] = None
+    """A named chain that `run` and `select` append when they read or write this format."""
 
     def recognises(self, source: Source) -> bool:
         """Whether `source.head` or `source.extension` shows the file to be of this format."""
@@ -47,6 +61,10 @@ class Format:
 
     def read_gold(self, source: Source, options: ReadOptions) -> Iterator[References]:
         raise source.error(None, f"this is a {self.name} file, not gold")
+
+    def read_judged(self, source: Source, options: ReadOptions) -> Iterator[References]:
+        """The translations that the file accepts or rejects. By default, its gold."""
+        return self.read_gold(source, options)
 
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
         raise StapleError(f"the format {self.name} can be read but not written")

@@ -10,15 +10,20 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import webencodings
 
 from staple_core.errors import StapleError
+from staple_core.formats.limits import MAX_LINE_CHARACTERS, MAX_PACKING_RATIO, is_overpacked
 
-MAX_LINE_CHARACTERS = 64_000_000
 HEAD_LINES = 200
 HEAD_CHARACTERS = 200_000
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 16
+_ODD_SEPARATORS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+
+Place = int | str | None
+"""A line number, or a worksheet and its row."""
 
 
 class Source:
@@ -29,70 +34,107 @@ class Source:
         self.is_stdin = os.fspath(path) == "-"
         self.name = "standard input" if self.is_stdin else os.fspath(path)
         self.encoding = encoding
-        self._lines = self._read_lines()
+        self.place: Place = None
+        """Where the prompt that was read last starts. A reader sets it, for messages."""
+        self._blocks = self._read_blocks()
+        self._pieces = self._read_pieces()
+        self._head_pieces: list[str] = []
 
     @property
     def extension(self) -> str:
         return extension_of(self.path)
 
     @functools.cached_property
+    def first_bytes(self) -> bytes:
+        return next(self._blocks, b"")
+
+    @functools.cached_property
     def head(self) -> list[str]:
         """The first lines, as they are."""
-        head, characters = [], 0
-        for _, line in itertools.islice(self._lines, HEAD_LINES):
-            head.append(line)
-            characters += len(line)
-            if characters > HEAD_CHARACTERS:
+        head: list[str] = []
+        for piece in self._pieces:
+            self._head_pieces.append(piece)
+            head += piece.split("\n", HEAD_LINES)
+            if len(head) >= HEAD_LINES or sum(map(len, head)) > HEAD_CHARACTERS:
                 break
-        return head
+        return head[:HEAD_LINES]
+
+    @property
+    def first_line(self) -> str:
+        """The first line that is not empty, stripped."""
+        return next(filter(None, map(str.strip, self.head)), "")
 
     def raw_lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, without its line end."""
-        return itertools.chain(enumerate(self.head, 1), self._lines)
+        pieces = (piece.split("\n") for piece in self._all_pieces())
+        return enumerate(itertools.chain.from_iterable(pieces), 1)
+
+    def texts(self) -> Iterator[str]:
+        """Each line, stripped and tidied."""
+        pieces = (tidy(piece).split("\n") for piece in self._all_pieces())
+        return map(str.strip, itertools.chain.from_iterable(pieces))
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number, stripped and in NFC."""
-        for number, line in self.raw_lines():
-            yield number, unicodedata.normalize("NFC", line.strip())
-
-    def error(self, line: int | None, message: str) -> StapleError:
-        return StapleError(f"{self.name}{'' if line is None else f':{line}'}: {message}")
+        """Each line with its number, stripped and tidied."""
+        return enumerate(self.texts(), 1)
 
     def blocks(self) -> Iterator[bytes]:
         """The file's bytes, unpacked."""
+        return itertools.chain([self.first_bytes], self._blocks)
+
+    def error(self, line: Place, message: str) -> StapleError:
+        return StapleError(f"{self.name}{'' if line is None else f':{line}'}: {message}")
+
+    def _all_pieces(self) -> Iterator[str]:
+        return itertools.chain(self._head_pieces if self.head else (), self._pieces)
+
+    def _read_blocks(self) -> Iterator[bytes]:
         try:
             with contextlib.ExitStack() as stack:
                 file = (
                     sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
                 )
-                is_packed = file.peek(2)[:2] == b"\x1f\x8b"  # type: ignore[union-attr]
-                stream = gzip.GzipFile(fileobj=file) if is_packed else file
-                yield from iter(lambda: stream.read(_BLOCK_BYTES), b"")
+                if file.peek(2)[:2] == b"\x1f\x8b":  # type: ignore[union-attr]
+                    yield from self._unpack(_Counted(file))
+                else:
+                    yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(None, f"the gzip file is damaged or cut off ({error})") from None
         except OSError as error:
             raise self.error(None, str(error.strerror).lower()) from None
 
-    def _read_lines(self) -> Iterator[tuple[int, str]]:
-        number, unfinished = 1, ""
+    def _unpack(self, file: "_Counted") -> Iterator[bytes]:
+        with gzip.GzipFile(fileobj=file, mode="rb") as stream:  # type: ignore[call-overload]
+            while block := stream.read(_BLOCK_BYTES):
+                if is_overpacked(file.count, stream.tell()):
+                    raise self.error(
+                        None, f"the file unpacks to over {MAX_PACKING_RATIO} times its size"
+                    )
+                yield block
+
+    def _read_pieces(self) -> Iterator[str]:
+        """Runs of whole lines, joined by line feeds."""
+        number, length, after_return = 1, 0, False
+        unfinished: list[str] = []
         try:
             texts, _ = webencodings.iter_decode(self.blocks(), self.encoding, errors="strict")
             for text in texts:
-                text = unfinished + text
-                # A carriage return at the very end may be half of a line end.
-                held = "\r" if text.endswith("\r") else ""
+                # A block may end between the two halves of a Windows line end.
+                text, after_return = text.removeprefix("\n" * after_return), text.endswith("\r")
                 if "\r" in text:
-                    text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
-                *lines, unfinished = text.split("\n")
-                unfinished += held
+                    text = text.replace("\r\n", "\n").replace("\r", "\n")
                 if "\0" in text:
-                    line = number + text.count("\n", 0, text.index("\0"))
                     raise self.error(
-                        line, "this is not text; if it is UTF-16, give --encoding utf-16"
+                        number + text.count("\n", 0, text.index("\0")),
+                        "this is not text; if it is UTF-16, give --encoding utf-16",
                     )
-                yield from enumerate(lines, number)
-                number += len(lines)
-                if len(unfinished) > MAX_LINE_CHARACTERS:
+                whole, line_end, rest = text.rpartition("\n")
+                if line_end:
+                    yield "".join([*unfinished, whole])
+                    number, length, unfinished = number + text.count("\n"), 0, []
+                unfinished.append(rest)
+                length += len(rest)
+                if length > MAX_LINE_CHARACTERS:
                     raise self.error(number, f"the line is over {MAX_LINE_CHARACTERS:,} characters")
         except UnicodeDecodeError as error:
             raise self.error(
@@ -102,8 +144,34 @@ class Source:
             ) from None
         except LookupError:
             raise StapleError(f"unknown encoding '{self.encoding}'") from None
-        if unfinished:
-            yield number, unfinished.removesuffix("\r")
+        if length:
+            yield "".join(unfinished)
+
+
+class _Counted:
+    """Counts the bytes that are read from a stream, which a pipe cannot tell."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.count = 0
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self.count += len(data)
+        return data
+
+
+def tidy(text: str) -> str:
+    """The text in NFC, with spaces for odd line separators, and no stray byte-order mark."""
+    for separator in _ODD_SEPARATORS:
+        if separator in text:
+            text = text.replace(separator, " ")
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "") if "\ufeff" in text else text)
+
+
+def one_line(text: str) -> str:
+    """A cell or a JSON string as it would be read from a line of text."""
+    return tidy(text.replace("\r\n", " ").replace("\r", " ").replace("\n", " ")).strip()
 
 
 def extension_of(path: Path) -> str:
