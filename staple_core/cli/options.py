@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import math
 import os
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -12,7 +13,8 @@ import staple_core as api
 from staple_core.errors import StapleError
 
 Prompts = Annotated[
-    str, Argument(metavar="PROMPTS", help="Sentences, one per line, or `id|sentence` lines.")
+    str,
+    Argument(metavar="PROMPTS", help="Sentences, one per line or as `id|sentence`; or a sheet."),
 ]
 Lists = Annotated[
     list[str],
@@ -45,6 +47,16 @@ class Precision(enum.StrEnum):
     auto = "auto"
     int8 = "int8"
     float32 = "float32"
+
+
+class LogBase(enum.StrEnum):
+    e = "e"
+    two = "2"
+
+
+class ScoreKind(enum.StrEnum):
+    sum = "sum"
+    mean = "mean"
 
 
 @dataclasses.dataclass
@@ -119,21 +131,38 @@ class ChainOptions:
     ] = None
 
     def build(
-        self, context: "api.Context", columns: Sequence[str], gold: "api.Gold | None" = None
+        self,
+        context: "api.Context",
+        columns: Sequence[str],
+        gold: "api.Gold | None" = None,
+        finish: Sequence[str] = (),
     ) -> "tuple[api.Chain, api.Context]":
-        """The chain for lists with these columns, and the whole context to run it in."""
+        """The chain for lists with these columns, and the whole context to run it in.
+
+        The steps of the named chains in `finish` are appended, unless the chain has them.
+        """
         import attrs
 
         from staple_core.pipeline import default_chain
 
         if self.steps and self.chain:
             raise StapleError("give either steps with -s or a chain with -c; --set changes a chain")
+        if not (self.steps or self.chain):
+            _need_log_base(columns)
         if self.chain:
             chain = api.load_chain(self.chain, context.registry)
         elif self.steps:
             chain = api.Chain.of(*self.steps, registry=context.registry)
         else:
             chain = default_chain(columns, context)
+        if not all(map(_cuts_by_rank, chain.without(*self._off(chain)).links)):
+            _need_log_base(columns)
+        for name in finish:
+            present = {link.step.name for link in chain.links}
+            last = api.load_chain(name, context.registry).links
+            chain = chain.with_links(
+                [*chain.links, *(link for link in last if link.step.name not in present)]
+            )
         for change in self.changes or ():
             target, equals, value = change.partition("=")
             step_id, dot, key = target.rpartition(".")
@@ -150,6 +179,9 @@ class ChainOptions:
         )
         return chain.without(*self.without or ()), context.over(chain.context)
 
+    def _off(self, chain: "api.Chain") -> list[str]:
+        return [link.id for link in chain.links if link.id in (self.without or ())]
+
 
 @dataclasses.dataclass
 class ListOptions:
@@ -157,16 +189,41 @@ class ListOptions:
 
     prompts: Annotated[
         str | None,
-        Option(
-            "--prompts", metavar="PROMPTS", help="The prompts, for lists that only number them."
-        ),
+        Option("--prompts", metavar="PROMPTS", help="The prompts that the lists were made from."),
     ] = None
     input_format: InputFormat = None
+    first_id: Annotated[
+        int | None,
+        Option("--first-id", min=0, metavar="N", help="A numbered list's id for the first prompt."),
+    ] = None
+    log_base: Annotated[
+        LogBase | None, Option("--log-base", help="Of a fairseq file that has no D- lines.")
+    ] = None
+    scores: Annotated[
+        ScoreKind | None,
+        Option("--scores", help="What Nematus, Sockeye or OpenNMT wrote: sums, or token means."),
+    ] = None
+    lines_per_prompt: Annotated[
+        int | None,
+        Option("--lines-per-prompt", min=1, metavar="N", help="Of plain lists, as from OpenNMT."),
+    ] = None
+    keep_tokens: Annotated[
+        bool, Option("--no-detokenize", help="Keep Moses' tokenisation and escapes.")
+    ] = False
 
     def read_options(self, context: "api.Context") -> "api.ReadOptions":
         prompts = self.prompts and list(api.read_prompts(self.prompts, reading(context)))
         return api.ReadOptions(
-            self.input_format, context.encoding, prompts or None, registry=context.registry
+            self.input_format,
+            context.encoding,
+            prompts or None,
+            registry=context.registry,
+            detokenize=not self.keep_tokens,
+            first_id=self.first_id,
+            log_base=self.log_base and self.log_base.value,
+            only_order=True,  # ChainOptions.build refuses the chains that need more
+            scores=self.scores and self.scores.value,
+            lines_per_prompt=self.lines_per_prompt,
         )
 
     def read(self, arguments: Sequence[str], context: "api.Context") -> "Iterator[api.Candidates]":
@@ -188,6 +245,33 @@ class OutputOptions:
         str | None, Option("--to", metavar="FORMAT", help="The output's format.")
     ] = None
     as_json: Json = False
+    known: Annotated[
+        list[str] | None,
+        Option("--known", metavar="FILE", help="Leave out what this gold or review has judged."),
+    ] = None
+
+    def finishing_chains(
+        self, registry: "api.Registry", inputs: Sequence[str | None], input_format: str | None
+    ) -> list[str]:
+        """The chains that the formats of the input and the output ask to have appended."""
+        from staple_core.formats.files import format_by_extension
+
+        files = [(path, input_format) for path in inputs] + [(self.output, self.output_format)]
+        formats = [name or format_by_extension(path or "-", registry) for path, name in files]
+        chains = (registry.format(name).finishing_chain for name in formats if name)
+        return list(dict.fromkeys(filter(None, chains)))
+
+
+def _cuts_by_rank(link: "api.Link") -> bool:
+    bound = link.step.bound() if isinstance(link.step, api.Cut) else None
+    return bound is not None and math.isinf(bound.delta)
+
+
+def _need_log_base(columns: Sequence[str]) -> None:
+    from staple_core.formats.base import UNKNOWN_BASE, UNKNOWN_BASE_COLUMN
+
+    if any(column.endswith(UNKNOWN_BASE_COLUMN) for column in columns):
+        raise StapleError(f"this chain depends on the size of the scores: {UNKNOWN_BASE}")
 
 
 def reading(context: "api.Context", input_format: str | None = None) -> "api.ReadOptions":

@@ -12,6 +12,13 @@ from staple_core.prompt import Prompt
 from staple_core.references import References
 from staple_core.registry import Registry
 
+UNKNOWN_BASE_COLUMN = "logprob_unknown_base"
+"""Stands in for `logprob` in lists that were read with `only_order`."""
+UNKNOWN_BASE = (
+    "without D- lines, fairseq's scores may be natural logarithms (up to release 0.9) or base 2 "
+    "(from 0.10); give --log-base e or --log-base 2"
+)
+
 
 @attrs.frozen
 class ReadOptions:
@@ -48,6 +55,8 @@ class Format:
     """Formats are asked whether they recognise a file from the highest priority down."""
     finishing_chain: ClassVar[str | None] = None
     """A named chain that `run` and `select` append when they read or write this format."""
+    has_row_per_translation: ClassVar[bool] = False
+    """If so, a prompt that `--known` leaves with no translations is not written at all."""
 
     def recognises(self, source: Source) -> bool:
         """Whether `source.head` or `source.extension` shows the file to be of this format."""

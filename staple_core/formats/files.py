@@ -3,17 +3,23 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from staple_core.candidates import Candidates
-from staple_core.errors import excerpt
+from staple_core.errors import StapleError, excerpt
 from staple_core.formats.base import Format, ReadOptions
+from staple_core.formats.matching import match_prompts
 from staple_core.formats.output import open_output
 from staple_core.formats.source import Source, extension_of
 from staple_core.prompt import Prompt
-from staple_core.references import Gold
+from staple_core.references import Gold, References
 from staple_core.registry import Registry
 
 FALLBACK_FORMAT = "staple"
+NEUTRAL_EXTENSIONS = ("", ".out", ".pred", ".hyp", ".nbest", ".tmp")
+"""They promise no format, so such a file gets the one that standard output would."""
+
+T = TypeVar("T", Prompt, Candidates, References)
 
 
 def read_prompts(
@@ -21,11 +27,7 @@ def read_prompts(
 ) -> Iterator[Prompt]:
     """The prompts of a file of prompts, gold, predictions or lists, in order."""
     source, file_format, options = _open(path, options)
-    ids = _Ids(source)
-    for prompt in file_format.read_prompts(source, options):
-        ids.check(prompt)
-        yield prompt
-    ids.check_not_empty()
+    yield from _checked(file_format.read_prompts(source, options), source)
 
 
 def read_lists(
@@ -33,20 +35,22 @@ def read_lists(
 ) -> Iterator[Candidates]:
     """The lists of an n-best or prediction file, one prompt at a time."""
     source, file_format, options = _open(path, options)
-    ids = _Ids(source)
-    for candidates in file_format.read_lists(source, options):
-        ids.check(candidates.prompt)
-        yield candidates
-    ids.check_not_empty()
+    lists = _checked(file_format.read_lists(source, options), source)
+    yield from match_prompts(lists, source, options) if options.prompts else lists
 
 
 def read_gold(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Gold:
     """The weighted references of a gold file."""
     source, file_format, options = _open(path, options)
-    gold = Gold(file_format.read_gold(source, options), source.name)
-    if not gold:
-        raise source.error(None, "the file has no prompts")
-    return gold
+    return Gold(_checked(file_format.read_gold(source, options), source), source.name)
+
+
+def read_judged(
+    path: str | os.PathLike[str], options: ReadOptions | None = None
+) -> Iterator[References]:
+    """The translations that gold accepts, or that a reviewed sheet accepts or rejects."""
+    source, file_format, options = _open(path, options)
+    yield from _checked(file_format.read_judged(source, options), source)
 
 
 def write_lists(
@@ -62,9 +66,21 @@ def write_lists(
         writer.write_lists(lists, file)
 
 
-def format_for_output(path: str | os.PathLike[str], registry: Registry) -> str | None:
+def format_by_extension(path: str | os.PathLike[str], registry: Registry) -> str | None:
     extension = extension_of(Path(path))
     return next((each.name for each in registry.formats() if extension in each.extensions), None)
+
+
+def format_for_output(path: str | os.PathLike[str], registry: Registry) -> str | None:
+    """The format that a file's name asks for, if any. It is an error to ask for an unknown one."""
+    name, extension = format_by_extension(path, registry), extension_of(Path(path))
+    if name is None and extension not in NEUTRAL_EXTENSIONS and not extension[1:].isdigit():
+        known = sorted(each.extensions[0] for each in registry.formats() if each.extensions)
+        raise StapleError(
+            f"{path}: no format has the extension {extension}; "
+            f"use one of {', '.join(known)}, or name the format with --to"
+        )
+    return name
 
 
 def _open(
@@ -77,22 +93,18 @@ def _open(
     return source, options.registry.format(name), options
 
 
-class _Ids:
-    """Checks that each id of a file stands for one sentence."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._texts: dict[str, str] = {}
-
-    def check(self, prompt: Prompt) -> None:
-        earlier = self._texts.setdefault(prompt.key, prompt.text)
-        if prompt.conflicts_with(Prompt(prompt.id, earlier)):
-            raise self._source.error(
-                None,
+def _checked(items: Iterable[T], source: Source) -> Iterator[T]:
+    """The items of a file, which must have some, and in which an id stands for one sentence."""
+    texts: dict[str, str] = {}
+    for item in items:
+        prompt = item if isinstance(item, Prompt) else item.prompt
+        earlier = texts.setdefault(prompt.key, prompt.text)
+        if earlier is not prompt.text and prompt.conflicts_with(Prompt(prompt.id, earlier)):
+            raise source.error(
+                source.place,
                 f"the id {prompt.id} stands for two prompts: "
                 f"{excerpt(earlier)} and {excerpt(prompt.text)}",
             )
-
-    def check_not_empty(self) -> None:
-        if not self._texts:
-            raise self._source.error(None, "the file has no prompts")
+        yield item
+    if not texts:
+        raise source.error(None, "the file has no prompts")

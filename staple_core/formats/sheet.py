@@ -61,6 +61,7 @@ class Sheet(Format):
     """A table with headings. A subclass turns its file into rows of cells, and back."""
 
     finishing_chain = "spreadsheet"
+    has_row_per_translation = True
 
     def tables(self, source: Source) -> Iterator[Table]:
         raise NotImplementedError
@@ -129,6 +130,9 @@ class Sheet(Format):
         for rows in self._by_prompt(source):
             judged = [row for row in rows if row.verdict(source) is not None]
             yield References.of(rows[0].prompt, [text for row in judged for text in row.texts])
+
+    def has_verdicts(self, source: Source) -> bool:
+        return any(row.cell(row.layout.verdict) for row in self._rows(source))
 
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
         # Which columns there are is known only after the last prompt.

@@ -25,4 +25,11 @@ def generate(
     refuse_to_overwrite(out.output, [prompts, *files_of(context)])
     sentences = list(api.read_prompts(prompts, reading(context, input_format)))
     lists = api.generate(sentences, context, nbest)
-    deliver(lists, out, context.registry, total=len(sentences), default_format="jsonl")
+    deliver(
+        lists,
+        out,
+        context.registry,
+        total=len(sentences),
+        default_format="jsonl",
+        encoding=context.encoding,
+    )

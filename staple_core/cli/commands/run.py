@@ -34,7 +34,8 @@ def run(
     references = api.read_gold(gold, reading(context)) if gold else None
     if references and all([references.get(prompt) is None for prompt in sentences]):  # noqa: C419
         raise no_common_id(references, sentences[0])
-    chain, context = steps.build(context, GENERATED_COLUMNS, references)
+    finish = out.finishing_chains(context.registry, [prompts], input_format)
+    chain, context = steps.build(context, GENERATED_COLUMNS, references, finish)
     refuse_to_overwrite(out.output, [prompts, gold, steps.chain, *files_of(context)])
     pipeline = api.Pipeline(chain, context)
     deliver(
@@ -45,4 +46,5 @@ def run(
         trace=pipeline.trace,
         gold=references,
         metric=metric,
+        encoding=context.encoding,
     )

@@ -31,9 +31,10 @@ def select(
     references = api.read_gold(gold, reading(context)) if gold else None
     first, candidates = peek(reader.read(lists, context))
     columns = list(first.columns if first is not None else ())
-    chain, context = steps.build(context, columns, references)
-    inputs = [*named(lists).values(), reader.prompts, gold, steps.chain, *files_of(context)]
-    refuse_to_overwrite(out.output, inputs)
+    inputs = [*named(lists).values(), reader.prompts]
+    finish = out.finishing_chains(context.registry, inputs, reader.input_format)
+    chain, context = steps.build(context, columns, references, finish)
+    refuse_to_overwrite(out.output, [*inputs, gold, steps.chain, *files_of(context)])
     pipeline = api.Pipeline(chain, context, columns)
     deliver(
         pipeline.select(candidates),
@@ -42,4 +43,5 @@ def select(
         trace=pipeline.trace,
         gold=references,
         metric=metric,
+        encoding=context.encoding,
     )
