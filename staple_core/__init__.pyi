@@ -8,6 +8,10 @@ from .errors import require as require
 from .evaluation import Evaluation as Evaluation
 from .evaluation import Metric as Metric
 from .evaluation import evaluate as evaluate
+from .experiments.systems import System as System
+from .experiments.systems import tune_system as tune_system
+from .experiments.tuning import Tuning as Tuning
+from .experiments.tuning import tune as tune
 from .formats.base import Format as Format
 from .formats.base import ReadOptions as ReadOptions
 from .formats.chain_file import load_chain as load_chain

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -14,7 +14,11 @@ from staple_core.parameters import find_parameter, parameters_of
 from staple_core.registry import Registry
 from staple_core.step import Step
 
+if TYPE_CHECKING:
+    from staple_core.column_cache import ColumnCache
+
 AUTO = "auto"
+FALLBACK_BELOW = 20
 _SETTING = re.compile(r"""\s*([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")
 
 
@@ -30,6 +34,10 @@ class Link:
     auto: frozenset[str] = frozenset()
     """The parameters left for `tune` to find."""
     package: str = ""
+    fixed: frozenset[str] = attrs.field(default=frozenset(), eq=False)
+    """The parameters that `tune` and `ablate` leave as they are."""
+    cache: "ColumnCache | None" = attrs.field(default=None, eq=False, repr=False)
+    """What the loaded step has measured before."""
 
     @classmethod
     def declare(
@@ -65,13 +73,14 @@ class Link:
         return cls.declare(name.strip(), settings, registry)
 
     def set(self, **settings: Any) -> "Link":
-        """This link with other values for some parameters."""
+        """This link with other values for some parameters, which tuning then leaves alone."""
         values, auto = _convert(type(self.step), settings, Path())
         try:
             step = attrs.evolve(self.step, **values)
         except (ValueError, TypeError) as error:
             raise StapleError(f"step {self.id}: {error.args[0]}") from error
-        return attrs.evolve(self, step=step, auto=self.auto - values.keys() | auto)
+        fixed = self.fixed.union(values) - auto
+        return attrs.evolve(self, step=step, auto=self.auto - values.keys() | auto, fixed=fixed)
 
     def __str__(self) -> str:
         """The step as `-s` takes it, without the parameters that are at their defaults."""
@@ -95,6 +104,12 @@ class Chain:
     """The models and language that the chain's file remembers."""
     sources: tuple[str, ...] | None = None
     """The pooled sources that it was fitted on (none for a single one), or None if any will do."""
+    fallback: tuple[str, ...] = ()
+    """Simpler chains by name or file: `tune` gives the first that runs, unless this beats it."""
+    fallback_below: int = FALLBACK_BELOW
+    """With fewer gold prompts than this, `tune` gives the fallback without trying this chain."""
+    is_from_file: bool = attrs.field(default=False, eq=False)
+    """Whether `tune` searches all tunable parameters, and not just those marked `auto`."""
 
     @classmethod
     def of(cls, *steps: str | Step | Link, registry: Registry | None = None) -> "Chain":

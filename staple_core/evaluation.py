@@ -47,38 +47,72 @@ class Metric:
         return np.array([self.value(part, references) for part in kept])
 
 
-class Evaluation:
-    """Scores lists as they stream by. A gold prompt that never comes counts as an empty list."""
+class Matcher:
+    """Pairs lists with their references, and keeps count of what finds no partner."""
 
-    def __init__(self, gold: Gold, metric: Metric | str = DEFAULT_METRIC) -> None:
+    def __init__(self, gold: Gold) -> None:
         self.gold = gold
-        self.metric = Registry().metric(metric) if isinstance(metric, str) else metric
-        self._counts: dict[str, Sequence[float]] = {}
         self._fingerprints: dict[str, int] = {}
         self._strangers = 0
+        self._first: Prompt | None = None
 
-    def add(self, candidates: Candidates) -> None:
+    def match(self, candidates: Candidates) -> References | None:
+        """The list's references; None if it has none, or if it has come before."""
+        self._first = self._first or candidates.prompt
         references = self.gold.get(candidates.prompt)
         if references is None:
             self._strangers += 1
-            return
+            return None
         key, fingerprint = candidates.prompt.key, hash(frozenset(candidates.keys))
+        is_new = key not in self._fingerprints
         if self._fingerprints.setdefault(key, fingerprint) != fingerprint:
             raise StapleError(
                 f"{candidates.prompt} comes twice, with different translations; "
                 "join them into one list"
             )
-        self._counts[key] = self.metric.counts(candidates, references)
+        return references if is_new else None
+
+    def matched(self, lists: Iterable[Candidates]) -> Iterator[Candidates]:
+        """The lists that have references, each once. It is an error if there is none."""
+        yield from (candidates for candidates in lists if self.match(candidates) is not None)
+        self.check_overlap()
+
+    def check_overlap(self) -> None:
+        if not self._fingerprints:
+            raise no_common_id(self.gold, self._first)
+
+    def log_coverage(self, prefix: str = "") -> None:
+        """Say how far the predictions and the gold fail to cover each other."""
+        if missing := len(self.gold) - len(self._fingerprints):
+            total = len(self.gold)
+            log.warning(
+                f"{prefix}{missing} of {total} gold prompts have no prediction and count as 0"
+            )
+        if self._strangers:
+            log.warning(
+                f"{prefix}{self._strangers} prompts are not in the gold and were not scored"
+            )
+
+
+class Evaluation(Matcher):
+    """Scores lists as they stream by. A gold prompt that never comes counts as an empty list."""
+
+    def __init__(self, gold: Gold, metric: Metric | str = DEFAULT_METRIC) -> None:
+        super().__init__(gold)
+        self.metric = Registry().metric(metric) if isinstance(metric, str) else metric
+        self._counts: dict[str, Sequence[float]] = {}
+
+    def add(self, candidates: Candidates) -> None:
+        references = self.match(candidates)
+        if references is not None:
+            self._counts[candidates.prompt.key] = self.metric.counts(candidates, references)
 
     def watch(self, lists: Iterable[Candidates]) -> Iterator[Candidates]:
         """Pass the lists on, scoring each. It is an error if none of them is in the gold."""
-        first = None
         for candidates in lists:
-            first = first or candidates.prompt
             self.add(candidates)
             yield candidates
-        if not self._counts:
-            raise no_common_id(self.gold, first)
+        self.check_overlap()
 
     def counts(self) -> NDArray[np.float64]:
         """The metric's counts for each gold prompt, in the gold's order. Column 0 is its value."""
@@ -93,15 +127,6 @@ class Evaluation:
 
     def figures(self) -> dict[str, float]:
         return self.metric.figures(self.counts())
-
-    def log_coverage(self) -> None:
-        """Say how far the predictions and the gold fail to cover each other."""
-        if missing := len(self.gold) - len(self._counts):
-            log.warning(
-                "%d of %d gold prompts have no prediction and count as 0", missing, len(self.gold)
-            )
-        if self._strangers:
-            log.warning("%d prompts are not in the gold and were not scored", self._strangers)
 
 
 def evaluate(

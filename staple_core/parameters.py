@@ -35,7 +35,7 @@ def param(
         if value is not None and maximum is not None and value > maximum:
             raise ValueError(f"{field.name} must be at most {maximum}, not {value}")
 
-    metadata = {"help": help, "sweep": tuple(sweep)}
+    metadata = {"help": help, "sweep": tuple(sweep), "minimum": minimum, "maximum": maximum}
     return attrs.field(default=default, validator=check, metadata=metadata)
 
 
@@ -69,6 +69,14 @@ class Parameter:
     default: Any
     help: str
     sweep: tuple[Any, ...]
+    minimum: float | None = None
+    maximum: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the only numbers that it takes are whole ones."""
+        kinds = typing.get_args(self.type) or (self.type,)
+        return int in kinds and float not in kinds
 
     @property
     def type_name(self) -> str:
@@ -96,6 +104,8 @@ def _parameters_of(step_type: type) -> Mapping[str, Parameter]:
             field.default,
             field.metadata.get("help", ""),
             field.metadata.get("sweep", ()),
+            field.metadata.get("minimum"),
+            field.metadata.get("maximum"),
         )
         for field in attrs.fields(step_type)
         if field.init and "role" not in field.metadata

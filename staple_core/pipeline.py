@@ -11,6 +11,7 @@ import numpy as np
 from staple_core.batching import batches, peek
 from staple_core.candidates import Candidates
 from staple_core.chain import Chain, Link
+from staple_core.column_cache import ColumnCache, identity_of
 from staple_core.context import FLAGS, Context
 from staple_core.errors import StapleError
 from staple_core.formats.chain_file import load_chain
@@ -160,13 +161,14 @@ def load(link: Link, context: Context) -> Link:
     with blame(link):
         if step.learns_from == "train" and not step.state and context.train:
             step = step.fit((), context.train_gold(), context)
-        return attrs.evolve(link, step=step.load(context))
+        cache = ColumnCache(identity_of(step, context), on_disk=True) if step.cacheable else None
+        return attrs.evolve(link, step=step.load(context), cache=cache)
 
 
 def measure_link(link: Link, batch: Sequence[Candidates]) -> Sequence[Candidates]:
     """The lists with the columns that the step measures."""
     with blame(link, batch):
-        measured = link.step.measure(batch)
+        measured = link.cache.measure(link.step, batch) if link.cache else link.step.measure(batch)
         if measured is None:
             return batch
         return [each.with_columns(new) for each, new in zip(batch, measured, strict=True)]

@@ -26,12 +26,17 @@ def print_table(
 
 
 def print_figures(figures: Mapping[str, float], file: TextIO | None = None) -> None:
-    rows = [(name.replace("_", " ").replace("f1", "F1"), value) for name, value in figures.items()]
-    print_table(["figure", "%"], rows, file)
+    print_table(["figure", "%"], [(label(name), value) for name, value in figures.items()], file)
+
+
+def label(figure: str) -> str:
+    """A figure's name as a table shows it."""
+    special = {"bleu": "BLEU", "chrf": "chrF"}
+    return special.get(figure) or figure.replace("_", " ").replace("f1", "F1")
 
 
 def print_json(figures: Mapping[str, Any]) -> None:
-    print(json.dumps(figures, ensure_ascii=False))
+    print(json.dumps(figures, ensure_ascii=False, default=str))
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

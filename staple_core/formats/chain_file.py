@@ -13,12 +13,12 @@ import attrs
 import msgspec
 import numpy as np
 
-from staple_core.chain import AUTO, Chain, Link
+from staple_core.chain import AUTO, FALLBACK_BELOW, Chain, Link
 from staple_core.context import Context
 from staple_core.errors import StapleError, unknown
 from staple_core.formats.output import open_output
 from staple_core.formats.source import Source
-from staple_core.parameters import fields_with_role
+from staple_core.parameters import fields_with_role, find_parameter, parameters_of
 from staple_core.registry import Registry
 
 FORMAT_VERSION = 1
@@ -38,6 +38,8 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
     step: list[dict[str, Any]] = []
     context: _Context = msgspec.field(default_factory=_Context)
     sources: tuple[str, ...] | None = None
+    fallback: list[str] | str = []
+    fallback_below: int = FALLBACK_BELOW
     format: int = FORMAT_VERSION
 
 
@@ -62,7 +64,15 @@ def load_chain(
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, StapleError, RecursionError) as error:
         raise source.error(None, str(error)) from None
     context = _read_context(document.context, path.parent, registry)
-    return Chain(Chain.of(*links, registry=registry).links, context, document.sources)
+    names = [document.fallback] if isinstance(document.fallback, str) else document.fallback
+    return Chain(
+        Chain.of(*links, registry=registry).links,
+        context,
+        document.sources,
+        tuple(str(path.parent / name) if Path(name).suffix else name for name in names),
+        document.fallback_below,
+        is_from_file=True,
+    )
 
 
 def save_chain(chain: Chain, path: str | os.PathLike[str]) -> None:
@@ -76,6 +86,9 @@ def save_chain(chain: Chain, path: str | os.PathLike[str]) -> None:
     top: dict[str, Any] = {"format": FORMAT_VERSION}
     if chain.sources is not None:
         top["sources"] = list(chain.sources)
+    if chain.fallback:
+        names = [Path(name) if Path(name).suffix else name for name in chain.fallback]
+        top |= {"fallback": _plain(names, path.parent), "fallback_below": chain.fallback_below}
     if not chain.links:
         top["step"] = []
     if context := _context_table(chain.context, path.parent):
@@ -100,7 +113,11 @@ def _read_link(table: dict[str, Any], registry: Registry, folder: Path) -> Link:
         raise StapleError('every [[step]] needs a name, as in name = "threshold"')
     if not isinstance(optional, bool):
         raise StapleError(f"step {name}: optional must be true or false")
+    fixed = msgspec.convert(table.pop("fixed", False), bool | list[str])
     link = Link.declare(name, table, registry, folder)
+    kind = type(link.step)
+    names = parameters_of(kind) if fixed is True else fixed or ()
+    link = attrs.evolve(link, fixed=frozenset(find_parameter(kind, each).name for each in names))
     fields = fields_with_role(type(link.step), "learned")
     for field in files.keys() - fields:
         raise unknown(f"state of step {name}", field, fields)
@@ -114,6 +131,8 @@ def _link_table(link: Link, state_folder: Path) -> dict[str, Any]:
         table["optional"] = True
     for name, value in link.step.settings.items():
         table[name] = AUTO if name in link.auto else _plain(value, state_folder.parent)
+    if link.fixed:
+        table["fixed"] = sorted(link.fixed)
     if state := link.step.state:
         table["state"] = {
             field: _write_state(value, state_folder, f"{link.id}.{field}")

@@ -1,0 +1,79 @@
+"""What `tune`, `ablate` and `report` all start from."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import staple_core as api
+from staple_core.batching import peek
+from staple_core.cli.display import progress
+from staple_core.cli.options import (
+    ChainOptions,
+    ListOptions,
+    ModelOptions,
+    files_of,
+    named,
+    reading,
+)
+from staple_core.errors import StapleError
+from staple_core.formats.output import refuse_to_overwrite
+
+Folds = Annotated[int, Option("--folds", min=2, metavar="N", help="Folds of cross-validation.")]
+Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Of the folds and the bootstrap.")]
+
+
+class Experiment:
+    """The lists, gold and chain that a command line names."""
+
+    def __init__(
+        self,
+        lists: Sequence[str],
+        gold: str,
+        steps: ChainOptions,
+        reader: ListOptions,
+        model: ModelOptions,
+    ) -> None:
+        self.context = model.context()
+        self.gold = api.read_gold(gold, reading(self.context))
+        self.files = named(lists)
+        self._arguments = dict(zip(self.files, lists, strict=True))
+        self._steps, self._reader = steps, reader
+        self._inputs = [*self.files.values(), gold, reader.prompts, *(steps.train or ())]
+
+    def open(
+        self, output: str | None = None, source: str | None = None
+    ) -> "tuple[Iterator[api.Candidates], api.Chain, api.Context]":
+        """The pooled lists or those of one source, the chain for them, and its context."""
+        arguments = [self._arguments[source]] if source else list(self._arguments.values())
+        first, lists = peek(self._reader.read(arguments, self.context))
+        columns = list(first.columns if first is not None else ())
+        chain, context = self._steps.build(self.context, columns, self.gold)
+        self.check_output(output, context)
+        return progress(lists, "Prompts", len(self.gold)), chain, context
+
+    def inputs(
+        self, source: str
+    ) -> "tuple[Iterator[api.Candidates], api.Chain, api.Gold, api.Context]":
+        lists, chain, context = self.open(source=source)
+        return lists, chain, self.gold, context
+
+    def title(self, source: str) -> str:
+        return title_of(source, self._arguments[source], self.files[source])
+
+    def check_output(self, output: str | None, context: "api.Context | None" = None) -> None:
+        """Fail before the work, not after it."""
+        inputs = [*self._inputs, self._steps.chain, *files_of(context or self.context)]
+        refuse_to_overwrite(output, inputs)
+        if output and output != "-":
+            if os.path.isdir(output):
+                raise StapleError(f"cannot write {output}: it is a folder")
+            if not Path(output).parent.is_dir():
+                raise StapleError(f"cannot write {output}: its folder does not exist")
+
+
+def title_of(source: str, argument: str, file: str) -> str:
+    """What a table calls a system: the name that it was given, or else its file."""
+    return file if argument == file else source

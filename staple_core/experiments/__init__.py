@@ -1,0 +1,1 @@
+"""Tuning, ablation, significance, explanations and the report."""

@@ -1,0 +1,31 @@
+"""A line that says how a figure was made, so that two figures can be known to be comparable."""
+
+import hashlib
+import importlib.metadata
+
+import msgspec
+
+from staple_core.evaluation import Metric
+from staple_core.references import Gold
+
+NORMALISATION = "nfc+lower+nopunct"
+
+
+def signature(gold: Gold, metric: Metric, **more: object) -> str:
+    """The gold's hash is of its ids, keys and weights: the same for any format or prompt order."""
+    digest = hashlib.sha256()
+    for references in sorted(gold, key=lambda each: each.prompt.key):
+        digest.update(
+            msgspec.json.encode(
+                [references.prompt.key, references.weights], order="sorted", enc_hook=float
+            )
+        )
+    fields = {
+        "metric": metric.name,
+        "norm": NORMALISATION,
+        "gold": digest.hexdigest()[:10],
+        "prompts": len(gold),
+        **more,
+        "version": importlib.metadata.version("staple"),
+    }
+    return "|".join(f"{name}:{value}" for name, value in fields.items())
