@@ -1,0 +1,1 @@
+"""Loaders, which map the checkpoints of other toolkits onto our `Checkpoint`."""

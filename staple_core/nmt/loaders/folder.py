@@ -1,0 +1,80 @@
+"""The files of a Hugging Face model, in a folder or on the hub."""
+
+import functools
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from staple_core.errors import StapleError, require
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+_SMALL_FILES = ["*.json", "*.spm", "*.model"]
+
+
+@functools.cache
+def locate(model: str) -> Path:
+    """A model's file or folder; for a hub name, its copy in the hub's cache."""
+    path = Path(model).expanduser()
+    if path.exists():
+        return path
+    # A name inside a folder that exists is a mistyped path, and is not sent to the hub.
+    if not _HUB_NAME.fullmatch(model) or ("/" in model and path.parent.exists()):
+        raise StapleError(f"{model}: no such model folder")
+    hub = require("huggingface_hub", "nmt")
+    try:
+        folder = Path(hub.snapshot_download(model, allow_patterns=[*_SMALL_FILES, "*.safetensors"]))
+        if not any(folder.glob("*.safetensors")):
+            hub.snapshot_download(model, allow_patterns=["pytorch_model*.bin"])
+    except Exception as error:  # The hub's errors derive from those of its HTTP library.
+        reason = str(error).partition("\n")[0][:120] or type(error).__name__
+        raise StapleError(f"{model} is no folder, and the hub did not give it: {reason}") from error
+    return folder
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except FileNotFoundError:
+        raise StapleError(f"{file.parent} is not a whole model: it has no {file.name}") from None
+    except (ValueError, TypeError) as error:
+        raise StapleError(f"{file} is damaged: {error}") from None
+
+
+def read_config(model: str) -> dict[str, Any]:
+    """A model's config.json, or nothing if it has none."""
+    file = locate(model) / "config.json"
+    return read_json(file) if file.is_file() else {}
+
+
+def read_weights(folder: Path) -> dict[str, NDArray[Any]]:
+    """All tensors of a folder, without running pickled code."""
+    files = sorted(folder.glob("model*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
+    if not files:
+        raise StapleError(f"{folder} has no weights: no model.safetensors or pytorch_model.bin")
+    weights: dict[str, NDArray[Any]] = {}
+    for file in files:
+        try:
+            weights |= _read_tensors(file)
+        except StapleError:
+            raise
+        except Exception as error:  # safetensors, pickle and torch each have their own.
+            raise StapleError(
+                f"{file} is damaged, or holds more than weights ({type(error).__name__})"
+            ) from error
+    return weights
+
+
+def _read_tensors(file: Path) -> dict[str, NDArray[Any]]:
+    if file.suffix == ".bin":
+        tensors = require("torch", "nmt").load(file, map_location="cpu", weights_only=True)
+    else:
+        with require("safetensors", "nmt").safe_open(file, "numpy") as stored:
+            names = stored.keys()
+            # NumPy has no bfloat16, and torch takes a second to import.
+            if all(stored.get_slice(name).get_dtype() != "BF16" for name in names):
+                return {name: stored.get_tensor(name) for name in names}
+        tensors = require("safetensors.torch", "nmt").load_file(file)
+    return {name: tensor.float().numpy() for name, tensor in tensors.items()}

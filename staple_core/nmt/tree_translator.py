@@ -1,0 +1,132 @@
+"""Generation and rescoring with our own Transformer: text in, text out, on all cores."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from staple_core.batching import batches, map_in_order
+from staple_core.candidates import Candidates
+from staple_core.errors import StapleError, excerpt
+from staple_core.nmt.checkpoint import Checkpoint
+from staple_core.nmt.frontier import Policy
+from staple_core.nmt.hypotheses import to_candidates
+from staple_core.nmt.kernels import Kernels
+from staple_core.nmt.ragged import Ragged
+from staple_core.nmt.rescoring import score_targets
+from staple_core.nmt.search import expected_prefixes, policy_for, search
+from staple_core.nmt.transformer import Transformer
+from staple_core.prompt import Prompt
+from staple_core.translator import DEFAULT_NBEST, UNBOUNDED, Bound, Scores, Translator
+
+T = TypeVar("T")
+R = TypeVar("R")
+_Encoded = tuple[Prompt, list[int]]
+_Pair = tuple[list[int], list[list[int]]]
+
+MERGE_MARGIN = 1.0
+"""How far past a chain's threshold to search, in nats, for spellings that merge with kept ones."""
+TARGETS_PER_TREE = 2000
+
+
+class TreeTranslator(Translator):
+    """One model, or an ensemble of models with one tokenizer, each with its kernels."""
+
+    def __init__(
+        self, checkpoints: Sequence[Checkpoint], kernels: Sequence[Kernels], threads: int
+    ) -> None:
+        self.tokenizer = checkpoints[0].tokenizer
+        self.models = [
+            Transformer(checkpoint.architecture, each)
+            for checkpoint, each in zip(checkpoints, kernels, strict=True)
+        ]
+        self._source_limit = min(each.positions("encoder") for each in checkpoints)
+        self._target_limit = min(each.positions("decoder") for each in checkpoints)
+        self._batch_prefixes = kernels[0].batch_prefixes
+        self._threads = threads
+
+    def generate(
+        self, prompts: Iterable[Prompt], nbest: int = DEFAULT_NBEST, bound: Bound = UNBOUNDED
+    ) -> Iterator[Candidates]:
+        # Equal keys merge, so the top candidates take more hypotheses than that.
+        policy = policy_for(min(nbest, 3 * bound.top + 16), bound.delta + MERGE_MARGIN)
+
+        def work(batch: list[_Encoded]) -> list[Candidates]:
+            lists = self._search(batch, policy)
+            for at, found in enumerate(lists):
+                if policy.nbest < nbest and len(found) <= bound.top and policy.window > 1e9:
+                    lists[at] = self._search([batch[at]], policy_for(nbest))[0]
+            return lists
+
+        encoded = (
+            (prompt, self._encode(prompt.text, f"the prompt {prompt}")) for prompt in prompts
+        )
+        work_list = batches(
+            encoded, self._batch_prefixes, lambda item: expected_prefixes(policy, len(item[1])) + 32
+        )
+        return itertools.chain.from_iterable(self._map(work, work_list))
+
+    def score(self, sources: Sequence[str], targets: Sequence[Sequence[str]]) -> list[Scores]:
+        lengths: list[int] = []
+
+        def pairs() -> Iterator[_Pair]:
+            for text, group in zip(sources, targets, strict=True):
+                for part in batches(group, TARGETS_PER_TREE):
+                    encoded = [self._encode_target(target) for target in part]
+                    lengths.extend(map(len, encoded))
+                    yield self._encode(text, excerpt(text)), encoded
+
+        def work(batch: list[_Pair]) -> NDArray[np.float64]:
+            ragged, groups = Ragged.of([pair[0] for pair in batch]), [pair[1] for pair in batch]
+            return score_targets(self.models, ragged, groups, self.tokenizer.decoder_start)
+
+        work_list = batches(
+            pairs(), self._batch_prefixes // 10, lambda pair: len(pair[0]) + sum(map(len, pair[1]))
+        )
+        logprobs = np.concatenate([[], *self._map(work, work_list)])
+        length = np.array(lengths, np.float64)
+        edges = itertools.pairwise(itertools.accumulate(map(len, targets), initial=0))
+        return [Scores(logprobs[start:stop], length[start:stop]) for start, stop in edges]
+
+    def _search(self, batch: list[_Encoded], policy: Policy) -> list[Candidates]:
+        sources = Ragged.of([tokens for _, tokens in batch])
+        found = search(self.models, self.tokenizer, sources, policy, self._target_limit)
+        texts = self.tokenizer.target.decode(found.tokens)
+        edges = np.searchsorted(found.owners, np.arange(len(batch) + 1)).tolist()
+        lists = []
+        for (prompt, tokens), (start, stop) in zip(batch, itertools.pairwise(edges), strict=True):
+            source = self.tokenizer.source
+            unknown = source.unknown_pieces(prompt.text) if source.unknown in tokens else []
+            rows = slice(
+                start, stop if len(tokens) > len(self.tokenizer.source_start) + 1 else start
+            )
+            lists.append(
+                to_candidates(prompt, texts[rows], found.scores[rows], found.lengths[rows], unknown)
+            )
+        return lists
+
+    def _encode(self, text: str, name: str) -> list[int]:
+        return _within(self.tokenizer.encode_source(text), self._source_limit, name)
+
+    def _encode_target(self, text: str) -> list[int]:
+        tokens = self.tokenizer.target.encode(text)
+        limit = self._target_limit + 1 - len(self.tokenizer.decoder_start)
+        return tokens if len(tokens) <= limit else _within(tokens, limit, excerpt(text))
+
+    def _map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        if self._threads == 1:
+            yield from map(work, items)
+        else:
+            with ThreadPoolExecutor(self._threads) as pool:
+                yield from map_in_order(pool, work, items, ahead=3 * self._threads)
+
+
+def _within(tokens: list[int], limit: int, name: str) -> list[int]:
+    if len(tokens) > limit:
+        raise StapleError(
+            f"{name} has {len(tokens):,} tokens, and the model takes {limit}; split it into sentences"
+        )
+    return tokens
