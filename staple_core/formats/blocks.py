@@ -1,28 +1,30 @@
 """STAPLE's text files: prompts, and blocks of a prompt with its translations."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
-import attrs
-
 from staple_core.candidates import Candidates
-from staple_core.errors import excerpt
+from staple_core.errors import StapleError, excerpt
 from staple_core.formats.base import Format, ReadOptions
-from staple_core.formats.source import Source
+from staple_core.formats.block_structure import (
+    Block,
+    first_header,
+    has_weight,
+    head_of,
+    id_in,
+    is_staple_id,
+    read_blocks,
+    shape_of,
+)
+from staple_core.formats.prompt_lines import read_prompt_lines
+from staple_core.formats.source import Source, one_line
+from staple_core.formats.toolkits.opennmt import OpenNmt
+from staple_core.formats.weights import read_weights
 from staple_core.prompt import Prompt
 from staple_core.references import References
 
-_HEADER = re.compile(r"([^\s|]+)\s*\|\s*(.*)", re.DOTALL)
-_STAPLE_HEADER = re.compile(r"prompt_[0-9a-f]{32}\s*\|", re.IGNORECASE)
-
-
-@attrs.define
-class _Block:
-    line: int
-    prompt: Prompt
-    rows: list[tuple[int, str]] = attrs.Factory(list)
+_ALTERNATIVES = r"\([^()|]*(?<!\\)\|[^()]*\)"
 
 
 class Blocks(Format):
@@ -33,76 +35,100 @@ class Blocks(Format):
     priority = -100
 
     def read_prompts(self, source: Source, options: ReadOptions) -> Iterator[Prompt]:
-        head = [line.strip() for line in source.head if line.strip()]
-        if head and _HEADER.match(head[0]):
-            has_translations = any(
-                not _HEADER.match(line) or _weight(line) is not None for line in head[1:2]
-            )
-            if has_translations:
-                yield from (block.prompt for block in _blocks(source))
-            else:
-                yield from (_header(source, *line) for line in source.lines() if line[1])
-        else:
-            yield from (Prompt.of(line) for _, line in source.lines() if line)
+        return read_prompt_lines(source)
 
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
-        for block in _blocks(source):
-            if block.rows and all(_weight(row) is not None for _, row in block.rows):
+        head = head_of(source)
+        start = first_header(head)
+        has_staple_ids = start is not None and is_staple_id(id_in(head[start]))
+        if options.lines_per_prompt and not has_staple_ids:
+            start = None
+        if start is None and any(head):
+            yield from OpenNmt().read_lists(source, options)
+            return
+        if start is not None and _has_only_prompts(head[start:]):
+            raise source.error(
+                start + 1, "this file has prompts but no translations; `staple run` makes some"
+            )
+        for block in read_blocks(source):
+            if block.rows and all(map(has_weight, block.rows)):
                 raise source.error(
-                    block.rows[0][0],
+                    block.lines[0],
                     "the translations have weights, so this is gold, not predictions; "
                     "gold goes after --gold",
                 )
-            yield Candidates.of(block.prompt, [row for _, row in block.rows])
+            yield Candidates.of(block.prompt, _unescaped(block.rows, block, source))
 
     def read_gold(self, source: Source, options: ReadOptions) -> Iterator[References]:
-        for block in _blocks(source):
+        is_weighted = False
+        for block in read_blocks(source):
             if not block.rows:
                 raise source.error(block.line, f"{block.prompt} has no translations")
-            weights = [_weight(row) for _, row in block.rows]
-            if all(weight is None for weight in weights):
-                yield References.of(block.prompt, [row for _, row in block.rows])
-                continue
-            for (number, row), weight in zip(block.rows, weights, strict=True):
-                if weight is None or not 0 <= weight < math.inf:
-                    raise source.error(
-                        number, f"expected `text|weight` with a weight from 0 up: {excerpt(row)}"
-                    )
-            texts = [row.rpartition("|")[0].strip() for _, row in block.rows]
-            yield References.of(block.prompt, texts, [weight or 0.0 for weight in weights])
+            if (is_weighted and "|" in block.rows[0]) or any(map(has_weight, block.rows)):
+                is_weighted = True
+                yield _weighted(block, source)
+            else:
+                yield References.of(block.prompt, _unescaped(block.rows, block, source))
 
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
         for candidates in lists:
-            header = f"{candidates.prompt.id}|{candidates.prompt.text}"
-            lines = [header, *filter(str.strip, candidates.texts), "\n"]
-            file.write("\n".join(lines).encode())
+            texts = lines_of(candidates)
+            if "|" in "".join(texts):
+                is_staple = is_staple_id(candidates.prompt.id)
+                texts = [_escaped(text, is_staple) for text in texts]
+            write_block(candidates.prompt, texts, file)
 
 
-def _blocks(source: Source) -> Iterator[_Block]:
-    block, after_gap = None, True
-    for number, line in source.lines():
-        if not line:
-            after_gap = True
-        elif block is None or after_gap or _STAPLE_HEADER.match(line):
-            if block is not None:
-                yield block
-            block, after_gap = _Block(number, _header(source, number, line)), False
-        else:
-            block.rows.append((number, line))
-    if block is not None:
-        yield block
+def _has_only_prompts(lines: Sequence[str]) -> bool:
+    """Predictions that are all empty differ from prompts by the empty line after each."""
+    shapes = {shape_of(id_in(line)) if id_in(line) else None for line in lines if line}
+    is_weighted = any(map(has_weight, lines[1:2]))
+    return len(shapes) == 1 and None not in shapes and lines[1:2] != [""] and not is_weighted
 
 
-def _header(source: Source, number: int, line: str) -> Prompt:
-    match = _HEADER.match(line)
-    if match is None:
-        raise source.error(number, f"expected `id|prompt`, not {excerpt(line)}")
-    return Prompt(match[1], match[2])
+def lines_of(candidates: Candidates) -> Sequence[str]:
+    """The texts that are not empty, each fit to stand on a line."""
+    texts = candidates.texts
+    joined = "".join(texts)
+    has_breaks = "\n" in joined or "\r" in joined
+    return list(filter(str.strip, map(one_line, texts) if has_breaks else texts))
 
 
-def _weight(row: str) -> float | None:
-    _, bar, tail = row.rpartition("|")
-    try:
-        return float(tail) if bar else None
-    except ValueError:
-        return None
+def write_block(prompt: Prompt, rows: Sequence[str], file: BinaryIO) -> None:
+    header = one_line(f"{prompt.id}|{prompt.text}")
+    if not id_in(header) or id_in(header) != one_line(prompt.id):
+        raise StapleError(f"the id {excerpt(prompt.id)} cannot stand before a |; write .jsonl")
+    file.write("\n".join([header, *rows, "\n"]).encode())
+
+
+def _escaped(text: str, is_staple: bool) -> str:
+    """With its bars escaped if they could be misread. The metric ignores a backslash."""
+    is_clear = is_staple and not is_staple_id(id_in(text)) and not has_weight(text)
+    if is_clear and "\\|" not in text and not re.search(_ALTERNATIVES, text):
+        return text
+    return text.replace("|", "\\|")
+
+
+def _unescaped(texts: Sequence[str], block: Block, source: Source) -> Sequence[str]:
+    if "|" not in "".join(texts):
+        return texts
+    for number, text in zip(block.lines, texts, strict=True):
+        if re.search(_ALTERNATIVES, text[:10_000]):
+            raise source.error(
+                number,
+                f"{excerpt(text)} looks like a pattern; give --from compact or name the file "
+                ".compact, or write \\| for a bar that is text",
+            )
+    return [text.replace("\\|", "|") for text in texts]
+
+
+def _weighted(block: Block, source: Source) -> References:
+    before, _, cells = zip(*[row.rpartition("|") for row in block.rows], strict=True)
+    texts = list(map(str.rstrip, before))
+    if not all(texts):
+        row = texts.index("")
+        raise source.error(
+            block.lines[row], f"expected `text|weight`, not {excerpt(block.rows[row])}"
+        )
+    weights = read_weights(cells, block.lines, source)
+    return References.of(block.prompt, _unescaped(texts, block, source), weights)

@@ -1,0 +1,71 @@
+"""Sockeye's JSON output."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from staple_core.formats.base import ReadOptions
+from staple_core.formats.source import Source, one_line
+from staple_core.formats.toolkits.numbered import (
+    Hypothesis,
+    Numbered,
+    cost_columns,
+    note_unknown_scores,
+)
+
+_FAULTS = (ValueError, TypeError, LookupError, OverflowError, RecursionError, msgspec.DecodeError)
+
+
+class Sockeye(Numbered):
+    """Sockeye's JSON Lines, with `translations` and their `scores`, which are costs."""
+
+    name = "sockeye"
+    priority = 20
+    usual_first_id = 1
+
+    def recognises(self, source: Source) -> bool:
+        first = next((line for line in source.head if line.strip()), "")
+        is_ours = '"id"' in first[:10] or '"logprob"' in first or '"source":' in first
+        has_keys = '"translations"' in first or '"translation"' in first
+        return has_keys and first.lstrip().startswith("{") and not is_ours
+
+    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
+        note_unknown_scores(source, options)
+        lines = ((line, text) for line, text in source.lines() if text)
+        for position, (line, text) in enumerate(lines, 1):
+            try:
+                number, echo, pairs = _parse(text, position)
+            except _FAULTS as error:
+                raise source.error(
+                    line, f"expected JSON with `translations` and as many `scores` ({error})"
+                ) from None
+            for words, cost in pairs or [("", 0.0)]:
+                if not math.isfinite(cost):
+                    raise source.error(line, f"{cost} is no score")
+                columns = cost_columns(cost, words, line, source, options)
+                yield Hypothesis(number, line, words, columns, echo)
+
+
+def _parse(text: str, position: int) -> tuple[int, str, list[tuple[str, float]]]:
+    import json  # which, unlike msgspec, reads the Infinity that an empty input line gets
+
+    record = msgspec.convert(json.loads(text), dict[str, Any])
+    texts = record["translations"] if "translations" in record else [record["translation"]]
+    texts = [_text(each) for each in msgspec.convert(texts, list[str])]
+    pairs = []
+    if any(texts):
+        scores = record["scores"] if "scores" in record else [record["score"]]
+        if len(scores) == 1 < len(texts):
+            scores = scores[0]
+        # With target factors, a hypothesis has several scores, and the first is its own.
+        costs = [float(score[0] if isinstance(score, list) else score) for score in scores]
+        pairs = [pair for pair in zip(texts, costs, strict=True) if pair[0]]
+    number = int(record.get("sentence_id", position))
+    return number, _text(msgspec.convert(record.get("text", ""), str)), pairs
+
+
+def _text(string: str) -> str:
+    # Encoding refuses half of a surrogate pair, which JSON can spell.
+    return one_line(string.encode().decode())
