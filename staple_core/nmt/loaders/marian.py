@@ -70,7 +70,8 @@ def _weights(folder: Path, config: Mapping[str, Any]) -> dict[str, Any]:
     weights["output.bias"] = stored.get("final_logits_bias", no_bias).reshape(-1)
     width = config["d_model"]
     table = sinusoids(range(config["max_position_embeddings"]), width, width // 2)
-    weights["encoder.embed_positions.weight"] = weights["decoder.embed_positions.weight"] = table
+    for name in ("encoder.embed_positions.weight", "decoder.embed_positions.weight"):
+        weights[name] = stored.get(name, table)
     return weights
 
 
