@@ -8,6 +8,13 @@ from .errors import require as require
 from .evaluation import Evaluation as Evaluation
 from .evaluation import Metric as Metric
 from .evaluation import evaluate as evaluate
+from .experiments.ablation import Ablation as Ablation
+from .experiments.ablation import ablate as ablate
+from .experiments.explanation import Explanation as Explanation
+from .experiments.explanation import explain as explain
+from .experiments.scoring import Scorecard as Scorecard
+from .experiments.scoring import score as score
+from .experiments.significance import paired_bootstrap as paired_bootstrap
 from .experiments.systems import System as System
 from .experiments.systems import tune_system as tune_system
 from .experiments.tuning import Tuning as Tuning

@@ -1,42 +1,71 @@
 """Tables, progress bars and JSON for the terminal."""
 
+import dataclasses
+import enum
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TextIO, TypeVar
+from typing import Annotated, Any, TextIO, TypeVar
+
+from typer import Option
+
+from staple_core.cli.options import Json
+from staple_core.experiments.tables import Table, label
+from staple_core.formats.output import open_output
 
 T = TypeVar("T")
+
+
+class TableFormat(enum.StrEnum):
+    text = "text"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
+
+
+_EXTENSIONS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
+
+@dataclasses.dataclass
+class TableOptions:
+    """Where a table of results goes."""
+
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", metavar="FILE", help="As .txt, .json, .csv, .md or .tex."),
+    ] = None
+    output_format: Annotated[
+        TableFormat | None, Option("--to", help="The table's format, whatever the extension.")
+    ] = None
+    as_json: Json = False
+
+    def write(self, table: Table, figures: Mapping[str, Any]) -> None:
+        """The table to `-o` or else standard output, where `--json` puts the figures instead."""
+        if self.as_json:
+            print_json(figures)
+            if self.output in (None, "-"):
+                return
+        extension = os.path.splitext((self.output or "").lower().removesuffix(".gz"))[1]
+        name = self.output_format or _EXTENSIONS.get(extension, "text")
+        text = _json(figures) + "\n" if name == "json" else getattr(table, name)()
+        with open_output(self.output or "-") as file:
+            file.write(text.encode())
 
 
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None
 ) -> None:
-    """Aligned columns: numbers to the right, with two decimals where they are not whole.
-
-    Importing rich would double the time of the short commands that end with a table.
-    """
-    rows = list(rows)
-    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
-    for column in range(len(header)):
-        width = max(len(row[column]) for row in cells)
-        is_numeric = any(isinstance(row[column], int | float) for row in rows)
-        for row in cells:
-            row[column] = row[column].rjust(width) if is_numeric else row[column].ljust(width)
-    print("\n".join("  ".join(row).rstrip() for row in cells), file=file)
+    print(Table(header, list(rows)).text(), end="", file=file)
 
 
 def print_figures(figures: Mapping[str, float], file: TextIO | None = None) -> None:
     print_table(["figure", "%"], [(label(name), value) for name, value in figures.items()], file)
 
 
-def label(figure: str) -> str:
-    """A figure's name as a table shows it."""
-    special = {"bleu": "BLEU", "chrf": "chrF"}
-    return special.get(figure) or figure.replace("_", " ").replace("f1", "F1")
-
-
 def print_json(figures: Mapping[str, Any]) -> None:
-    print(json.dumps(figures, ensure_ascii=False, default=str))
+    print(_json(figures))
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
@@ -53,7 +82,5 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
         yield from bar.track(items, total, description=description)
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.2f}"
-    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+def _json(figures: Mapping[str, Any]) -> str:
+    return json.dumps(figures, ensure_ascii=False, default=str)

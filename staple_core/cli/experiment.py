@@ -22,6 +22,9 @@ from staple_core.errors import StapleError
 from staple_core.formats.output import refuse_to_overwrite
 
 Folds = Annotated[int, Option("--folds", min=2, metavar="N", help="Folds of cross-validation.")]
+NoRetune = Annotated[
+    bool, Option("--no-retune", help="Keep the cuts' values, and what steps have learned.")
+]
 Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Of the folds and the bootstrap.")]
 
 
@@ -39,6 +42,7 @@ class Experiment:
         self.context = model.context()
         self.gold = api.read_gold(gold, reading(self.context))
         self.files = named(lists)
+        self.titles = dict(zip(self.files, titles(lists), strict=True))
         self._arguments = dict(zip(self.files, lists, strict=True))
         self._steps, self._reader = steps, reader
         self._inputs = [*self.files.values(), gold, reader.prompts, *(steps.train or ())]
@@ -60,9 +64,6 @@ class Experiment:
         lists, chain, context = self.open(source=source)
         return lists, chain, self.gold, context
 
-    def title(self, source: str) -> str:
-        return title_of(source, self._arguments[source], self.files[source])
-
     def check_output(self, output: str | None, context: "api.Context | None" = None) -> None:
         """Fail before the work, not after it."""
         inputs = [*self._inputs, self._steps.chain, *files_of(context or self.context)]
@@ -74,6 +75,11 @@ class Experiment:
                 raise StapleError(f"cannot write {output}: its folder does not exist")
 
 
-def title_of(source: str, argument: str, file: str) -> str:
-    """What a table calls a system: the name that it was given, or else its file."""
-    return file if argument == file else source
+def titles(arguments: Sequence[str]) -> list[str]:
+    """What tables call each system: the name that it was given, or its file's, or its path."""
+    sources = list(zip(arguments, named(arguments).items(), strict=True))
+    for short in (os.path.basename, str):
+        found = [short(file) if argument == file else name for argument, (name, file) in sources]
+        if len(set(found)) == len(found):
+            return found
+    return [f"{number}: {title}" for number, title in enumerate(found, 1)]

@@ -104,7 +104,7 @@ def tune(
     else:
         validation, reason = _contest(bench, chain, fallback)
         chain = fallback if reason else chain
-    if not validation.uses_gold and not any(link.step.learns_from for link in chain.links):
+    if not validation.search.knobs and not any(link.step.learns_from for link in chain.links):
         log.warning("Nothing was tuned: mark a parameter `auto`, as in -s threshold:delta=auto")
     figures = judge.figures(validation.outcomes)
     tuning_figures = judge.figures(validation.in_sample())

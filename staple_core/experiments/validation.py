@@ -11,7 +11,7 @@ from staple_core.context import Context
 from staple_core.evaluation import no_common_id
 from staple_core.experiments.bench import IN_SAMPLE, Bench, View
 from staple_core.experiments.judge import Outcomes
-from staple_core.experiments.runner import Links, emptied, must_fit, swept_cut
+from staple_core.experiments.runner import Links, emptied, swept_cut
 from staple_core.experiments.search import Search, Trial, value_of
 from staple_core.experiments.sweep import Scale
 from staple_core.parameters import parameters_of
@@ -33,7 +33,6 @@ class Validation:
             row for fold, trial in enumerate(self.by_fold) for row in self._rows(trial, fold, fold)
         )
         self.seconds = sum(bench.seconds(self.by_fold[fold].links, fold) for fold in bench.folds)
-        self.uses_gold = bool(self.search.knobs) or any(map(must_fit, links))
 
     def best(self) -> Trial:
         """The setting that all prompts together choose."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import staple_core as api
-from staple_core.cli.display import label, print_json, print_table
+from staple_core.cli.display import print_json, print_table
 from staple_core.cli.experiment import Experiment, Folds, Seed
 from staple_core.cli.options import (
     ChainOptions,
@@ -17,6 +17,7 @@ from staple_core.cli.options import (
     ModelOptions,
     RequiredGold,
 )
+from staple_core.experiments.tables import label
 
 log = logging.getLogger("staple")
 
@@ -85,7 +86,7 @@ def _tune_each(
         paths[name] = output and str(Path(output).with_suffix(f".{name}.toml"))
         experiment.check_output(paths[name])
     systems = [
-        api.tune_system(experiment.title(name), *experiment.inputs(name), **options)
+        api.tune_system(experiment.titles[name], *experiment.inputs(name), **options)
         for name in experiment.files
     ]
     for system, path in zip(systems, paths.values(), strict=True):
