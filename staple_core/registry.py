@@ -15,6 +15,7 @@ import attrs
 import pluggy
 
 from staple_core import hookspecs
+from staple_core.cache import cache_folder
 from staple_core.errors import StapleError, unknown
 from staple_core.installed import Entry, Installed, stamp_of
 
@@ -108,6 +109,10 @@ class Registry:
             f"{model} is not a translation model that any back end opens; "
             "a model's folder has a config.json beside its weights"
         )
+
+    def cache_folder(self, name: str) -> Path:
+        """Where a plugin may keep files that it can make again. It may not exist yet."""
+        return cache_folder() / name
 
     @functools.cached_property
     def _installed(self) -> Installed:
