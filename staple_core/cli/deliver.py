@@ -14,8 +14,8 @@ from staple_core.cli.options import OutputOptions
 from staple_core.evaluation import DEFAULT_METRIC, Evaluation
 from staple_core.formats.base import ReadOptions
 from staple_core.formats.files import format_for_output, read_judged, write_lists
+from staple_core.formats.known import Known
 from staple_core.formats.output import refuse_to_overwrite
-from staple_core.formats.verdicts import Known
 from staple_core.pipeline import StepTrace
 from staple_core.references import Gold
 from staple_core.registry import Registry

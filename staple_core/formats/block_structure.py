@@ -20,8 +20,7 @@ log = logging.getLogger("staple")
 
 MAX_TITLE_LINES = 10
 _RUN_LINES = 4096
-_BAR_BEFORE_NO_WEIGHT = re.compile(r"\|(?![\d.e-]+$)", re.MULTILINE)
-_ONE_WORD = re.compile(r"[\w.#:/-]+")
+_BAR_BEFORE_NO_WEIGHT = r"(?m)\|(?![\d.e-]+$)"
 
 
 class Block(NamedTuple):
@@ -43,7 +42,7 @@ def is_staple_id(prompt_id: str) -> bool:
 
 
 def is_one_word(prompt_id: str) -> bool:
-    return _ONE_WORD.fullmatch(prompt_id) is not None
+    return re.fullmatch(r"[\w.#:/-]+", prompt_id) is not None
 
 
 def shape_of(prompt_id: str) -> str:
@@ -61,9 +60,9 @@ def has_weight(line: str) -> bool:
 
 def header(source: Source, number: int, line: str) -> Prompt:
     source.place = number
-    if not id_in(line):
+    if not (prompt_id := id_in(line)):
         raise source.error(number, f"expected `id|prompt`, not {excerpt(line)}")
-    return Prompt(id_in(line), line.partition("|")[2].strip())
+    return Prompt(prompt_id, line.partition("|")[2].strip())
 
 
 def head_of(source: Source) -> list[str]:
@@ -119,7 +118,10 @@ class _Splitter:
         """Add consecutive lines that are not empty. Yields the blocks that they close."""
         yield from self._take_line(run[0], number, after_gap)
         rest = "\n".join(run[1:])
-        if "prompt_" in rest or _BAR_BEFORE_NO_WEIGHT.search(rest):
+        may_hold_header = "_" in rest or (
+            self._shape != "prompt_" and re.search(_BAR_BEFORE_NO_WEIGHT, rest)
+        )
+        if may_hold_header:
             for offset, line in enumerate(run[1:], 1):
                 yield from self._take_line(line, number + offset, after_gap=False)
         else:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from operator import contains
 from typing import BinaryIO
 
 from staple_core.candidates import Candidates
@@ -17,9 +19,7 @@ from staple_core.formats.block_structure import (
     read_blocks,
     shape_of,
 )
-from staple_core.formats.prompt_lines import read_prompt_lines
 from staple_core.formats.source import Source, one_line
-from staple_core.formats.toolkits.opennmt import OpenNmt
 from staple_core.formats.weights import read_weights
 from staple_core.prompt import Prompt
 from staple_core.references import References
@@ -35,6 +35,8 @@ class Blocks(Format):
     priority = -100
 
     def read_prompts(self, source: Source, options: ReadOptions) -> Iterator[Prompt]:
+        from staple_core.formats.prompt_lines import read_prompt_lines
+
         return read_prompt_lines(source)
 
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
@@ -44,7 +46,7 @@ class Blocks(Format):
         if options.lines_per_prompt and not has_staple_ids:
             start = None
         if start is None and any(head):
-            yield from OpenNmt().read_lists(source, options)
+            yield from options.registry.format("opennmt").read_lists(source, options)
             return
         if start is not None and _has_only_prompts(head[start:]):
             raise source.error(
@@ -123,8 +125,12 @@ def _unescaped(texts: Sequence[str], block: Block, source: Source) -> Sequence[s
 
 
 def _weighted(block: Block, source: Source) -> References:
-    before, _, cells = zip(*[row.rpartition("|") for row in block.rows], strict=True)
-    texts = list(map(str.rstrip, before))
+    # One split for the whole block is fastest, and right unless some text has a bar of its own.
+    parts = "|".join(block.rows).split("|")
+    texts, cells = parts[::2], parts[1::2]
+    if len(parts) != 2 * len(block.rows) or not all(map(contains, block.rows, repeat("|"))):
+        texts, _, cells = map(list, zip(*[row.rpartition("|") for row in block.rows], strict=True))
+    texts = list(map(str.rstrip, texts))
     if not all(texts):
         row = texts.index("")
         raise source.error(

@@ -7,18 +7,13 @@ from staple_core.candidates import Candidates
 from staple_core.formats.base import Format, ReadOptions
 from staple_core.formats.block_structure import Block, read_blocks
 from staple_core.formats.blocks import lines_of, write_block
+from staple_core.formats.patterns import expand, fold
 from staple_core.formats.source import Source
 from staple_core.references import References
 
 
 class Compact(Format):
-    """Each set of answers folded into patterns: `(eu |)tenho (dois filhos|duas crianças)`."""
-
     name = "compact"
-    extensions = (".compact",)
-
-    def recognises(self, source: Source) -> bool:
-        return source.extension in self.extensions
 
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
         for block in read_blocks(source, has_patterns=True):
@@ -31,16 +26,12 @@ class Compact(Format):
             yield References.of(candidates.prompt, candidates.texts)
 
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
-        from staple_core.formats.patterns import fold
-
         for candidates in lists:
             texts = [text.strip() for text in lines_of(candidates)]
             write_block(candidates.prompt, fold(texts), file)
 
 
 def _expanded(block: Block, source: Source) -> list[str]:
-    from staple_core.formats.patterns import expand
-
     line = block.line
 
     def rows() -> Iterator[str]:

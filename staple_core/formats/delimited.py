@@ -21,16 +21,13 @@ from staple_core.formats.source import Source, tidy
 from staple_core.formats.weights import number_in
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?![\d.,]+$))")
+_FORMULA = r"'*\s*(?:[=@]|[+-](?![\d.,]+$))"
 
 
 class _Delimited(Sheet):
     separator: ClassVar[str]
-    priority = -50
 
     def recognises(self, source: Source) -> bool:
-        if source.extension in self.extensions:
-            return True
         names, _, separator = _find_headings(source)
         return names > 1 and (separator == "\t") == (self.separator == "\t")
 
@@ -61,7 +58,7 @@ class _Delimited(Sheet):
         writer = csv.writer(line, delimiter=self.separator)
         for row in itertools.chain([list[Cell](headings)], rows):
             writer.writerow(
-                f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+                f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
                 for cell in row
             )
             file.write(line.getvalue().encode())
@@ -70,18 +67,12 @@ class _Delimited(Sheet):
 
 
 class Csv(_Delimited):
-    """A spreadsheet with commas or semicolons between its cells, and a row of headings."""
-
     name = "csv"
-    extensions = (".csv",)
     separator = ","
 
 
 class Tsv(_Delimited):
-    """A spreadsheet with tabs between its cells. Without headings: sentence, translation."""
-
     name = "tsv"
-    extensions = (".tsv", ".tab")
     separator = "\t"
 
     def recognises(self, source: Source) -> bool:
@@ -110,7 +101,7 @@ def _find_headings(source: Source) -> tuple[int, int, str]:
 def _layout_without_headings(source: Source) -> Layout | None:
     rows = [line.rstrip().split("\t") for line in source.head if line.strip()]
     width = max(map(len, rows))
-    if width == 1 and (source.extension not in Tsv.extensions):
+    if width == 1 and source.extension != ".tsv":
         return None
     has_ids = width > 1 and all(re.fullmatch(r"\d+|prompt_\S+", row[0], re.I) for row in rows)
     roles = ["id"] * has_ids + ["english", "translation"]
@@ -144,6 +135,6 @@ def _rows(
                     ) from None
         if "'" in line or '"' in line:
             cells = [
-                cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells
+                cell[1:] if cell[:1] == "'" and re.match(_FORMULA, cell) else cell for cell in cells
             ]
         yield number, cells

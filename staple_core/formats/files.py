@@ -8,7 +8,6 @@ from typing import TypeVar
 from staple_core.candidates import Candidates
 from staple_core.errors import StapleError, excerpt
 from staple_core.formats.base import Format, ReadOptions
-from staple_core.formats.matching import match_prompts
 from staple_core.formats.output import open_output
 from staple_core.formats.source import Source, extension_of
 from staple_core.prompt import Prompt
@@ -36,7 +35,11 @@ def read_lists(
     """The lists of an n-best or prediction file, one prompt at a time."""
     source, file_format, options = _open(path, options)
     lists = _checked(file_format.read_lists(source, options), source)
-    yield from match_prompts(lists, source, options) if options.prompts else lists
+    if options.prompts:
+        from staple_core.formats.matching import match_prompts
+
+        lists = match_prompts(lists, source, options)
+    yield from lists
 
 
 def read_gold(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Gold:

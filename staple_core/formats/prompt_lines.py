@@ -24,9 +24,9 @@ def read_prompt_lines(source: Source) -> Iterator[Prompt]:
     head = head_of(source)
     start = first_header(head)
     if start is None or not _has_ids(head[start:], is_titled=any(head[:start])):
-        for source.place, line in source.lines():
+        for number, line in source.lines():
             if is_staple_id(id_in(line)):
-                raise source.error(source.place, "this line has an id, but those above have none")
+                raise source.error(number, "this line has an id, but those above have none")
             if line:
                 yield Prompt.of(line)
     elif _has_translations(head[start:], start, source):

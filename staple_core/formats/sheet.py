@@ -60,9 +60,6 @@ class _Row(NamedTuple):
 class Sheet(Format):
     """A table with headings. A subclass turns its file into rows of cells, and back."""
 
-    finishing_chain = "spreadsheet"
-    has_row_per_translation = True
-
     def tables(self, source: Source) -> Iterator[Table]:
         raise NotImplementedError
 

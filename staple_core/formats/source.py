@@ -37,8 +37,7 @@ class Source:
         self.place: Place = None
         """Where the prompt that was read last starts. A reader sets it, for messages."""
         self._blocks = self._read_blocks()
-        self._pieces = self._read_pieces()
-        self._head_pieces: list[str] = []
+        self._previewed: list[bytes] = []
 
     @property
     def extension(self) -> str:
@@ -46,47 +45,71 @@ class Source:
 
     @functools.cached_property
     def first_bytes(self) -> bytes:
-        return next(self._blocks, b"")
+        return next(self._preview(), b"")
 
     @functools.cached_property
     def head(self) -> list[str]:
         """The first lines, as they are."""
         head: list[str] = []
-        for piece in self._pieces:
-            self._head_pieces.append(piece)
+        for piece in self._pieces(self._preview()):
             head += piece.split("\n", HEAD_LINES)
             if len(head) >= HEAD_LINES or sum(map(len, head)) > HEAD_CHARACTERS:
                 break
         return head[:HEAD_LINES]
 
-    @property
+    @functools.cached_property
     def first_line(self) -> str:
         """The first line that is not empty, stripped."""
         return next(filter(None, map(str.strip, self.head)), "")
 
     def raw_lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, without its line end."""
-        pieces = (piece.split("\n") for piece in self._all_pieces())
+        pieces = (piece.split("\n") for piece in self._pieces(self.blocks()))
         return enumerate(itertools.chain.from_iterable(pieces), 1)
 
     def texts(self) -> Iterator[str]:
         """Each line, stripped and tidied."""
-        pieces = (tidy(piece).split("\n") for piece in self._all_pieces())
+        pieces = (tidy(piece).split("\n") for piece in self._pieces(self.blocks()))
         return map(str.strip, itertools.chain.from_iterable(pieces))
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, stripped and tidied."""
         return enumerate(self.texts(), 1)
 
+    def utf8_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line of JSON with its number. What is in UTF-8 already is not decoded twice."""
+        start = self.first_bytes
+        if self.encoding != "utf-8" or not start.startswith(b'{"') or b"\r" in start:
+            yield from ((number, line.encode()) for number, line in self.raw_lines())
+            return
+        number, unfinished = 1, bytearray()
+        for block in self.blocks():
+            at = 0
+            while (end := block.find(b"\n", at)) >= 0:
+                yield number, b"".join([unfinished, block[at:end]])
+                number, at = number + 1, end + 1
+                unfinished.clear()
+            unfinished += block[at:]
+            self._check_length(len(unfinished), number)
+        yield number, bytes(unfinished)
+
     def blocks(self) -> Iterator[bytes]:
         """The file's bytes, unpacked."""
-        return itertools.chain([self.first_bytes], self._blocks)
+        return itertools.chain(self._previewed, self._blocks)
 
     def error(self, line: Place, message: str) -> StapleError:
         return StapleError(f"{self.name}{'' if line is None else f':{line}'}: {message}")
 
-    def _all_pieces(self) -> Iterator[str]:
-        return itertools.chain(self._head_pieces if self.head else (), self._pieces)
+    def _preview(self) -> Iterator[bytes]:
+        """The blocks from the start, kept so that they can be read again."""
+        yield from tuple(self._previewed)
+        for block in self._blocks:
+            self._previewed.append(block)
+            yield block
+
+    def _check_length(self, length: int, number: int) -> None:
+        if length > MAX_LINE_CHARACTERS:
+            raise self.error(number, f"the line is over {MAX_LINE_CHARACTERS:,} characters")
 
     def _read_blocks(self) -> Iterator[bytes]:
         try:
@@ -112,12 +135,12 @@ class Source:
                     )
                 yield block
 
-    def _read_pieces(self) -> Iterator[str]:
+    def _pieces(self, blocks: Iterator[bytes]) -> Iterator[str]:
         """Runs of whole lines, joined by line feeds."""
         number, length, after_return = 1, 0, False
         unfinished: list[str] = []
         try:
-            texts, _ = webencodings.iter_decode(self.blocks(), self.encoding, errors="strict")
+            texts, _ = webencodings.iter_decode(blocks, self.encoding, errors="strict")
             for text in texts:
                 # A block may end between the two halves of a Windows line end.
                 text, after_return = text.removeprefix("\n" * after_return), text.endswith("\r")
@@ -134,8 +157,7 @@ class Source:
                     number, length, unfinished = number + text.count("\n"), 0, []
                 unfinished.append(rest)
                 length += len(rest)
-                if length > MAX_LINE_CHARACTERS:
-                    raise self.error(number, f"the line is over {MAX_LINE_CHARACTERS:,} characters")
+                self._check_length(length, number)
         except UnicodeDecodeError as error:
             raise self.error(
                 number + error.object.count(b"\n", 0, error.start),

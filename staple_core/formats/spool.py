@@ -1,5 +1,6 @@
 """Keep records on disk while a whole file is looked through, so that memory stays flat."""
 
+import tempfile
 from collections.abc import Iterator
 from typing import Generic, Self, TypeVar
 
@@ -12,8 +13,6 @@ class Spool(Generic[T]):
     """Records in a temporary file. Add them all, then read them in order or by position."""
 
     def __init__(self, record_type: type[T]) -> None:
-        import tempfile
-
         self._file = tempfile.SpooledTemporaryFile(1 << 22)  # noqa: SIM115
         self._decode = msgspec.json.Decoder(record_type).decode
 

@@ -1,15 +1,14 @@
-"""What a round of review leaves behind: files to protect, and answers not to ask about again."""
+"""Keep a reviewer's work from being overwritten."""
 
 import os
-from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, cast
 
-from staple_core.candidates import Candidates
 from staple_core.errors import StapleError
-from staple_core.formats.delimited import Csv, Tsv
-from staple_core.formats.sheet import Sheet
+from staple_core.formats.builtin import Csv, Tsv, Xlsx
 from staple_core.formats.source import Source
-from staple_core.formats.xlsx import Xlsx
-from staple_core.references import References
+
+if TYPE_CHECKING:
+    from staple_core.formats.sheet import Sheet
 
 # Headings are ASCII, so any encoding that has a letter for every byte finds them.
 _ANY_BYTES = "koi8-r"
@@ -22,14 +21,14 @@ def protect_verdicts(path: str | os.PathLike[str]) -> None:
     if sheet is None:
         return
     try:
-        fault = "holds verdicts" if sheet.has_verdicts(source) else None
+        fault = "holds verdicts" if cast("Sheet", sheet.load()).has_verdicts(source) else None
     except StapleError:
         fault = "may hold verdicts"
     if fault:
         raise StapleError(f"{path} {fault}, so it is not overwritten; choose another output")
 
 
-def _sheet_to_check(source: Source) -> Sheet | None:
+def _sheet_to_check(source: Source) -> Csv | Xlsx | None:
     try:
         if Xlsx().recognises(source):
             return Xlsx() if source.extension == ".xlsx" or b"xl/" in source.first_bytes else None
@@ -38,25 +37,3 @@ def _sheet_to_check(source: Source) -> Sheet | None:
     except StapleError:
         pass  # no text, and so no sheet
     return None
-
-
-class Known:
-    """The answers that were accepted or rejected before, found by their sentence."""
-
-    def __init__(self, judged: Iterable[References]) -> None:
-        self.left_out = 0
-        self._keys: dict[str, dict[str, set[str]]] = {}
-        for references in judged:
-            by_id = self._keys.setdefault(references.prompt.text.lower(), {})
-            by_id.setdefault(references.prompt.key, set()).update(references.weights)
-
-    def remove_from(self, lists: Iterable[Candidates], keep_emptied: bool) -> Iterator[Candidates]:
-        for candidates in lists:
-            prompt = candidates.prompt
-            by_id = self._keys.get(prompt.text.lower(), {})
-            # A sentence that comes in two lessons is judged in each. New ids match by the text.
-            keys = by_id[prompt.key] if prompt.key in by_id else set().union(*by_id.values())
-            new = candidates.keep([key not in keys for key in candidates.keys])
-            self.left_out += len(candidates) - len(new)
-            if new or keep_emptied or not candidates:
-                yield new

@@ -12,6 +12,8 @@ _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 
 def number_in(text: str) -> float | None:
     """The number that a cell holds, if it holds one. A single comma is a decimal mark."""
+    if text.replace(".", "", 1).isdecimal():
+        return float(text)
     digits = text.strip().removesuffix("%").strip().replace("−", "-")
     if re.fullmatch(_GROUPED % r"[\s'’]" + r"(?:[.,]\d+)?", digits):
         digits = re.sub(r"[\s'’]", "", digits)

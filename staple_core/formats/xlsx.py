@@ -7,10 +7,17 @@ import itertools
 import logging
 import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
 from staple_core.errors import StapleError, excerpt
+from staple_core.formats.builtin import OLD_OR_LOCKED_WORKBOOK
 from staple_core.formats.headings import NO_HEADING, ROWS_SEARCHED, find_headings, layout_of
 from staple_core.formats.limits import (
     MAX_CELL_CHARACTERS,
@@ -25,19 +32,11 @@ from staple_core.formats.source import Source, tidy
 
 log = logging.getLogger("staple")
 
-_ZIP, _OLD_OR_LOCKED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WIDTHS = {"id": 10, "english": 45, "answer": 55}
 
 
 class Xlsx(Sheet):
-    """An Excel workbook. Every visible worksheet that has known headings is read."""
-
     name = "xlsx"
-    extensions = (".xlsx",)
-    priority = 100
-
-    def recognises(self, source: Source) -> bool:
-        return source.first_bytes.startswith((_ZIP, _OLD_OR_LOCKED))
 
     def tables(self, source: Source) -> Iterator[Table]:
         book = _Workbook(source)
@@ -61,10 +60,6 @@ class Xlsx(Sheet):
             log.warning("%s: skipped the worksheet '%s': no known headings", source.name, title)
 
     def write_rows(self, headings: list[str], rows: Iterable[list[Cell]], file: BinaryIO) -> None:
-        import openpyxl
-        from openpyxl.utils import get_column_letter
-        from openpyxl.worksheet.datavalidation import DataValidation
-
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet("answers")
         sheet.freeze_panes = "A2"
@@ -130,8 +125,6 @@ class _Workbook:
         yield from enumerate(sheet.iter_rows(), 1)
 
     def _book(self, results: bool) -> Any:
-        import openpyxl
-
         if results not in self._books:
             file = io.BytesIO(self._data)
             self._books[results] = openpyxl.load_workbook(file, read_only=True, data_only=results)
@@ -146,17 +139,13 @@ def _written(value: Cell, sheet: Any) -> Any:
     text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", " ", value)
     if not text.startswith(("=", "#", "+", "-", "@")):
         return text or None
-    from openpyxl.cell import WriteOnlyCell
-
     cell = WriteOnlyCell(sheet, text)
     cell.data_type, cell.quotePrefix = "s", True
     return cell
 
 
 def _checked_bytes(source: Source) -> bytes:
-    import zipfile
-
-    if source.first_bytes.startswith(_OLD_OR_LOCKED):
+    if source.first_bytes.startswith(OLD_OR_LOCKED_WORKBOOK):
         raise source.error(None, "this workbook is an .xls or has a password; save it as .xlsx")
     too_large = source.error(
         None,

@@ -4,8 +4,17 @@ import re
 from collections.abc import Sequence
 
 _ESCAPES = {
-    "&apos;": "'", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&#124;": "|", "&bar;": "|",
-    "&#91;": "[", "&#93;": "]", "&bra;": "[", "&ket;": "]", "&amp;": "&",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&lt;": "<",
+    "&gt;": ">",
+    "&#124;": "|",
+    "&bar;": "|",
+    "&#91;": "[",
+    "&#93;": "]",
+    "&bra;": "[",
+    "&ket;": "]",
+    "&amp;": "&",
 }
 _UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f]"
 _JOINS = (

@@ -16,33 +16,24 @@ from staple_core.prompt import Prompt
 
 log = logging.getLogger("staple")
 
-_LINE = re.compile(r"([SHDP])-(\d{1,15})(?:\t(.*)|$)")
-_LOG = r"Namespace\(|\| \[\w+\] dictionary|[\d :,-]+\| [A-Z]+ \| fairseq|\[[\d :,-]+\]\[fairseq"
+_LINE = r"([SHDP])-(\d{1,15})(?:\t(.*)|$)"
 _NATS = {"e": 1.0, "2": math.log(2)}
 _P_ROUNDING = 5.1e-5
 
 
 class Fairseq(Numbered):
-    """fairseq's `S-`, `H-`, `D-` and `P-` lines, among any others."""
-
     name = "fairseq"
     usual_first_id = 0
 
     def __init__(self) -> None:
         self._has_d_lines = False
 
-    def recognises(self, source: Source) -> bool:
-        return any(
-            (line[1:2] == "-" and re.match(r"[HD]-\d+\t\S+\t", line)) or re.match(_LOG, line)
-            for line in source.head
-        )
-
     def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
         echoes: dict[int, str] = {}
         last: Hypothesis | None = None
-        last_kind = ""
+        last_kind, match_line = "", re.compile(_LINE).match
         for line, text in source.lines():
-            if (match := _LINE.match(text)) is None:
+            if (match := match_line(text)) is None:
                 if re.match(r"[HDP]-\d+ ", text):
                     raise source.error(line, f"expected tabs between the fields of {excerpt(text)}")
                 continue

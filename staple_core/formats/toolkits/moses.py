@@ -18,13 +18,13 @@ from staple_core.formats.toolkits.numbered import (
     token_count,
 )
 
-_START = re.compile(r"\s*\d+\s*\|\|\|")
 _TAKEN = RESERVED_NAMES | {"score", "logprob", "length", "total", "confidence", "origin", "parent"}
 
 
 def _first_fields(source: Source) -> list[str]:
     """The fields after the text, in the first line that has any."""
-    line = next(filter(_START.match, source.head), "")
+    barred = (line for line in source.head if "|||" in line)
+    line = next((line for line in barred if line.partition("|||")[0].strip().isdecimal()), "")
     return [field.strip() for field in line.split("|||")[2:]]
 
 
@@ -68,10 +68,7 @@ def _features(field: str, line: int, source: Source) -> dict[str, float]:
 
 
 class Moses(Numbered):
-    """Moses' n-best lists. The total is no probability, so it is the `score`."""
-
     name = "moses"
-    priority = 10
     missing_feature = 0.0  # sparse features are written only where they fire
 
     def recognises(self, source: Source) -> bool:
@@ -91,10 +88,7 @@ class Moses(Numbered):
 
 
 class Marian(Numbered):
-    """Marian's n-best lists. `F0` is the log-probability; an ensemble's is its models' mean."""
-
     name = "marian"
-    priority = 20
 
     def recognises(self, source: Source) -> bool:
         return any(field.startswith("F0=") for field in _first_fields(source))
@@ -125,10 +119,7 @@ def _length(text: str, fields: list[str], divisor: float) -> int:
 
 
 class Nematus(Numbered):
-    """Nematus' n-best lists, whose scores are costs: lower is better."""
-
     name = "nematus"
-    priority = 20
 
     def recognises(self, source: Source) -> bool:
         fields = _first_fields(source)

@@ -21,13 +21,10 @@ log = logging.getLogger("staple")
 
 
 class OpenNmt(Numbered):
-    """OpenNMT's lists: n lines per prompt, best first, with or without a tab and a score."""
-
     name = "opennmt"
     usual_first_id = 0
 
     def recognises(self, source: Source) -> bool:
-        # Lines without scores have no mark of their own; the format `staple` hands them over.
         return _has_scores(source)
 
     def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:

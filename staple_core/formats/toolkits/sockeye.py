@@ -1,10 +1,8 @@
 """Sockeye's JSON output."""
 
+import json
 import math
 from collections.abc import Iterator
-from typing import Any
-
-import msgspec
 
 from staple_core.formats.base import ReadOptions
 from staple_core.formats.source import Source, one_line
@@ -15,21 +13,12 @@ from staple_core.formats.toolkits.numbered import (
     note_unknown_scores,
 )
 
-_FAULTS = (ValueError, TypeError, LookupError, OverflowError, RecursionError, msgspec.DecodeError)
+_FAULTS = (ValueError, TypeError, LookupError, OverflowError, RecursionError)
 
 
 class Sockeye(Numbered):
-    """Sockeye's JSON Lines, with `translations` and their `scores`, which are costs."""
-
     name = "sockeye"
-    priority = 20
     usual_first_id = 1
-
-    def recognises(self, source: Source) -> bool:
-        first = next((line for line in source.head if line.strip()), "")
-        is_ours = '"id"' in first[:10] or '"logprob"' in first or '"source":' in first
-        has_keys = '"translations"' in first or '"translation"' in first
-        return has_keys and first.lstrip().startswith("{") and not is_ours
 
     def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
         note_unknown_scores(source, options)
@@ -49,11 +38,10 @@ class Sockeye(Numbered):
 
 
 def _parse(text: str, position: int) -> tuple[int, str, list[tuple[str, float]]]:
-    import json  # which, unlike msgspec, reads the Infinity that an empty input line gets
-
-    record = msgspec.convert(json.loads(text), dict[str, Any])
+    # Unlike msgspec, json reads the Infinity that an empty input line gets.
+    record = dict(json.loads(text))
     texts = record["translations"] if "translations" in record else [record["translation"]]
-    texts = [_text(each) for each in msgspec.convert(texts, list[str])]
+    texts = list(map(_text, texts if isinstance(texts, list) else [texts]))
     pairs = []
     if any(texts):
         scores = record["scores"] if "scores" in record else [record["score"]]
@@ -63,9 +51,9 @@ def _parse(text: str, position: int) -> tuple[int, str, list[tuple[str, float]]]
         costs = [float(score[0] if isinstance(score, list) else score) for score in scores]
         pairs = [pair for pair in zip(texts, costs, strict=True) if pair[0]]
     number = int(record.get("sentence_id", position))
-    return number, _text(msgspec.convert(record.get("text", ""), str)), pairs
+    return number, _text(record.get("text", "")), pairs
 
 
 def _text(string: str) -> str:
     # Encoding refuses half of a surrogate pair, which JSON can spell.
-    return one_line(string.encode().decode())
+    return one_line(str.encode(string).decode())
