@@ -12,6 +12,7 @@ from .experiments.ablation import Ablation as Ablation
 from .experiments.ablation import ablate as ablate
 from .experiments.explanation import Explanation as Explanation
 from .experiments.explanation import explain as explain
+from .experiments.report.page import report as report
 from .experiments.scoring import Scorecard as Scorecard
 from .experiments.scoring import score as score
 from .experiments.significance import paired_bootstrap as paired_bootstrap

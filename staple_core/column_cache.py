@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from staple_core.cache import cache_folder
-from staple_core.candidates import Candidates, Column
+from staple_core.candidates import Candidates, Column, gaps_like
 from staple_core.context import Context
 from staple_core.errors import StapleError
 from staple_core.formats.output import open_output
@@ -38,10 +38,17 @@ class _Measured:
         return candidates.keep(np.array([text not in known for text in candidates.texts], bool))
 
     def __add__(self, other: "_Measured") -> "_Measured":
-        columns = {
-            name: np.concatenate([self.columns[name], values])
-            for name, values in other.columns.items()
-        }
+        columns = {}
+        for name in {**self.columns, **other.columns}:
+            parts = [side.columns.get(name) for side in (self, other)]
+            # A column of texts that has only gaps on one side looks like numbers there.
+            like = max((x for x in parts if x is not None), key=lambda x: x.dtype == object)
+            columns[name] = np.concatenate(
+                [
+                    gaps_like(like, len(side.texts)) if x is None or x.dtype != like.dtype else x
+                    for side, x in zip((self, other), parts, strict=True)
+                ]
+            )
         return _Measured(self.texts + other.texts, columns)
 
     def of(self, texts: tuple[str, ...]) -> Mapping[str, Column]:

@@ -45,24 +45,38 @@ class Experiment:
         self.titles = dict(zip(self.files, titles(lists), strict=True))
         self._arguments = dict(zip(self.files, lists, strict=True))
         self._steps, self._reader = steps, reader
+        self._kept: dict[str, list[api.Candidates]] = {}
         self._inputs = [*self.files.values(), gold, reader.prompts, *(steps.train or ())]
+
+    def keep_lists(self) -> None:
+        """Read all lists now, for a command that goes through them more than once."""
+        for source in self.files:
+            self._kept[source] = list(self._read(source))
 
     def open(
         self, output: str | None = None, source: str | None = None
     ) -> "tuple[Iterator[api.Candidates], api.Chain, api.Context]":
         """The pooled lists or those of one source, the chain for them, and its context."""
-        arguments = [self._arguments[source]] if source else list(self._arguments.values())
-        first, lists = peek(self._reader.read(arguments, self.context))
+        first, lists = peek(self._read(source))
         columns = list(first.columns if first is not None else ())
         chain, context = self._steps.build(self.context, columns, self.gold)
         self.check_output(output, context)
         return progress(lists, "Prompts", len(self.gold)), chain, context
 
     def inputs(
-        self, source: str
-    ) -> "tuple[Iterator[api.Candidates], api.Chain, api.Gold, api.Context]":
+        self, source: str, with_default_chain: bool = False
+    ) -> "tuple[Iterator[api.Candidates], api.Chain | None, api.Gold, api.Context]":
+        """What `tune_system` takes for one source."""
+        if with_default_chain:
+            return self._read(source), None, self.gold, self.context
         lists, chain, context = self.open(source=source)
         return lists, chain, self.gold, context
+
+    def _read(self, source: str | None) -> "Iterator[api.Candidates]":
+        names = [source] if source else list(self.files)
+        if names[0] not in self._kept:
+            return self._reader.read([self._arguments[name] for name in names], self.context)
+        return api.pool(self._kept) if len(names) > 1 else iter(self._kept[names[0]])
 
     def check_output(self, output: str | None, context: "api.Context | None" = None) -> None:
         """Fail before the work, not after it."""

@@ -1,5 +1,6 @@
 """A row in a table of systems: one system's lists, tuned by themselves, with their BLEU."""
 
+import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,10 +9,11 @@ import attrs
 from staple_core.candidates import Candidates
 from staple_core.chain import Chain
 from staple_core.context import Context
-from staple_core.errors import StapleError
 from staple_core.experiments.bleu import FirstCandidates
 from staple_core.experiments.tuning import Tuning, tune
 from staple_core.references import Gold
+
+log = logging.getLogger("staple")
 
 
 @attrs.frozen
@@ -37,8 +39,6 @@ def tune_system(
 ) -> System:
     """`tune`, with the same options, and the BLEU of the lists."""
     firsts = FirstCandidates(gold)
-    try:
-        tuning = tune(firsts.watch(lists), chain, gold, context, **options)
-    except StapleError as error:
-        raise StapleError(f"{name}: {error}" if name not in str(error) else str(error)) from error
+    log.info(f"Tuning {name} by itself")
+    tuning = tune(firsts.watch(lists), chain, gold, context, **options)
     return System(name, tuning, *firsts.scores(["bleu"])["bleu"])
