@@ -1,42 +1,88 @@
-import inspect
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import staple_core as api
-from staple_core.cli.display import print_table
-from staple_core.cli.options import Plugins
-from staple_core.errors import unknown
+from staple_core.cli.display import print_json, print_table
+from staple_core.cli.options import Json, Plugins
 
 
 def plugins(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Describe this one.")] = None,
+    new: Annotated[
+        Path | None, Option("--new", metavar="NAME", help="Write a plugin package to start from.")
+    ] = None,
+    reference: Annotated[
+        bool, Option("--reference", help="Print the reference of steps and hooks, in Markdown.")
+    ] = False,
     files: Plugins = None,
+    as_json: Json = False,
 ) -> None:
     """List the steps, chains, metrics, formats and back ends, or describe one."""
-    from staple_core.chain import spell
-    from staple_core.parameters import parameters_of
-    from staple_core.registry import KINDS, Offer
-
-    def description(offer: Offer) -> str:
-        if isinstance(offer.value, type):
-            return inspect.getdoc(offer.value) or ""
-        return str(offer.value.read_text("utf-8").lstrip("# "))
-
+    if sum(map(bool, (name, new, reference))) > 1:
+        raise api.StapleError("give only one of NAME, --new and --reference")
     registry = api.Registry(files or ())
-    offers = [(kind, offer) for kind in KINDS for offer in registry.offers(kind)]
-    if name is None:
-        rows = [(k, o.name, o.package, description(o).partition("\n")[0]) for k, o in offers]
-        print_table(["kind", "name", "package", "what it does"], rows)
-        for package, reason in registry.failures.items():
-            print(f"{package} failed to load: {reason}")
+    if new:
+        from staple_core.authoring.scaffold import write_package
+
+        write_package(new, registry)
+        print(f"Wrote {new}. In that folder, run: pip install -e '.[test]' && pytest")
+    elif reference:
+        from staple_core.authoring.reference import reference as markdown
+
+        print(markdown(registry))
+    elif name is None:
+        _list(registry, as_json)
+    else:
+        _describe(name, registry, as_json)
+
+
+def _list(registry: "api.Registry", as_json: bool) -> None:
+    from staple_core.authoring.describe import summary
+    from staple_core.registry import KINDS
+
+    offers = sorted(registry.everything(), key=lambda offer: KINDS.index(offer.kind))
+    header = ["kind", "name", "package", "summary"]
+    rows = [(offer.kind, offer.name, offer.package, summary(offer)) for offer in offers]
+    if as_json:
+        listed = [dict(zip(header, row, strict=True)) for row in rows]
+        print_json({"plugins": listed, "failures": registry.failures})
         return
-    found = [(kind, offer) for kind, offer in offers if offer.name == name]
+    print_table(header, rows)
+    for package, reason in registry.failures.items():
+        print(f"{package} failed to load: {reason}")
+    for kind, name in dict.fromkeys((offer.kind, offer.name) for offer in offers):
+        try:
+            registry.find(kind, name)
+        except api.StapleError as clash:
+            print(clash)
+
+
+def _describe(name: str, registry: "api.Registry", as_json: bool) -> None:
+    from staple_core.authoring import describe
+    from staple_core.registry import KINDS
+
+    found = [offer for kind in KINDS for offer in registry.offers(kind, name)]
+    found = found or [offer for offer in registry.everything() if offer.name == name]
     if not found:
-        raise unknown("plugin", name, (offer.name for _, offer in offers))
-    for kind, offer in found:
-        print(f"{name}: a {kind} from {offer.package}\n\n{description(offer)}\n")
-        if kind == "step":
-            parameters = parameters_of(offer.value).values()
-            table = [(p.name, p.type_name, spell(p.default), p.help) for p in parameters]
-            print_table(["parameter", "type", "default", "meaning"], table)
+        raise registry.unknown("plugin", name, (offer.name for offer in registry.everything()))
+    header = [heading.replace("`", "") for heading in describe.PARAMETER_HEADINGS]
+    described = []
+    for offer in found:
+        text = describe.description(offer)
+        rows = describe.parameter_rows(offer.value) if offer.kind == "step" else []
+        if as_json:
+            parameters = [dict(zip(header, row, strict=True)) for row in rows]
+            fields = {"kind": offer.kind, "name": name, "package": offer.package}
+            described.append(fields | {"description": text, "parameters": parameters})
+            continue
+        if offer.kind == "step":
+            text = f"{text}\n\n{' '.join(describe.facts(offer.value))}".strip()
+        elif offer.kind == "chain":
+            text = offer.value.read_text("utf-8").strip()
+        print(f"{name}: a {offer.kind} from {offer.package}\n\n{text}\n")
+        if rows:
+            print_table(header, rows)
+    if as_json:
+        print_json({"plugins": described})

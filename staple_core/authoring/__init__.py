@@ -1,0 +1,1 @@
+"""Tools for plugin authors: descriptions of what plugins offer, and new plugin packages."""
