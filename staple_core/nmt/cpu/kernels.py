@@ -46,10 +46,8 @@ class CpuKernels:
         return x
 
     def linear(self, name: str, x: Floats, activate: bool = False) -> Floats:
-        y = self._linears[name](x)
-        if activate:
-            loops.activate(y, _ACTIVATIONS[self._architecture.activation])
-        return y
+        then = _ACTIVATIONS[self._architecture.activation] if activate else loops.NONE
+        return self._linears[name](x, then)
 
     def norm(self, name: str, x: Floats) -> Floats:
         return loops.layer_norm(x, *self._norms[name])
@@ -67,9 +65,7 @@ class CpuKernels:
         return np.empty((rows, columns), np.float32)
 
     def log_probs(self, hidden: Floats) -> Floats:
-        logits = self._linears["output"](hidden)
-        loops.log_softmax(logits)
-        return logits
+        return self._linears["output"](hidden, loops.LOG_SOFTMAX)
 
     def mix(self, log_probs: Sequence[Floats]) -> Floats:
         mean = sum(map(np.exp, log_probs)) / np.float32(len(log_probs))

@@ -11,9 +11,9 @@ class FloatLinear:
     def __init__(self, weight: Floats, bias: Floats) -> None:
         self._multiply, self._bias = Matmul(weight.T), bias
 
-    def __call__(self, x: Floats) -> Floats:
+    def __call__(self, x: Floats, then: int) -> Floats:
         y = self._multiply(x)
-        y += self._bias
+        loops.finish_rows(y, self._bias, then)
         return y
 
 
@@ -30,7 +30,8 @@ class Int8Linear:
         self._sums = codes.sum(axis=1) * self._scales
         self._multiply, self._bias = Matmul(codes.astype(np.int8).T), bias
 
-    def __call__(self, x: Floats) -> Floats:
+    def __call__(self, x: Floats, then: int) -> Floats:
         codes, steps, offsets = loops.quantise_rows(x)
         products = self._multiply(codes)
-        return loops.restore_rows(products, steps, offsets, self._scales, self._sums, self._bias)
+        loops.restore_rows(products, steps, offsets, self._scales, self._sums, self._bias, then)
+        return products.view(np.float32)

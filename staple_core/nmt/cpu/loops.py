@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from staple_core.nmt.compiled import LOWEST, compiled, kth_largest
 from staple_core.nmt.ragged import Floats, Ints
 
-NONE, RELU, SWISH, GELU = range(4)
-_BLOCK = 64
+NONE, RELU, SWISH, GELU, LOG_SOFTMAX = range(5)
+"""What may follow a linear layer."""
+_BLOCK = 128
 
 
 @compiled
@@ -27,11 +28,19 @@ def _exp(x: Any) -> Any:
 
 
 @compiled
-def _largest(row: Floats) -> Any:
-    largest = float32(LOWEST)
+def _ordered(bits: Any) -> Any:
+    """Turns a float's bits into an integer that sorts as the float does, and back again."""
+    return int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@compiled
+def _extremes(row: Floats) -> tuple[Any, Any]:
+    # Four times as fast on integers, whose comparisons need not wait for one another.
+    low = high = _ordered(float32(row[0]).view(int32))
     for column in range(len(row)):
-        largest = row[column] if row[column] > largest else largest
-    return largest
+        value = _ordered(float32(row[column]).view(int32))
+        low, high = min(low, value), max(high, value)
+    return int32(_ordered(low)).view(float32), int32(_ordered(high)).view(float32)
 
 
 @compiled
@@ -41,10 +50,7 @@ def quantise_rows(x: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
     steps, offsets = np.empty(len(x), float32), np.empty(len(x), float32)
     for number in range(len(x)):
         row, code = x[number], codes[number]
-        low = high = row[0]
-        for column in range(len(row)):
-            low = row[column] if row[column] < low else low
-            high = row[column] if row[column] > high else high
+        low, high = _extremes(row)
         step = max(high - low, float32(1e-12)) / float32(255)
         scale = float32(1) / step
         for column in range(len(row)):
@@ -55,33 +61,50 @@ def quantise_rows(x: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
 
 @compiled
 def restore_rows(
-    products: Ints, steps: Floats, offsets: Floats, scales: Floats, sums: Floats, bias: Floats
-) -> Floats:
-    """Turn whole-number products into a layer's output, in place. `sums` are its weights'."""
-    y = products.view(float32)
-    scratch = np.empty(y.shape[1], float32)
-    for number in range(len(y)):
-        product, row, step, offset = products[number], y[number], steps[number], offsets[number]
+    products: Ints,
+    steps: Floats,
+    offsets: Floats,
+    scales: Floats,
+    sums: Floats,
+    bias: Floats,
+    then: int,
+) -> None:
+    """Overwrite whole-number products with a layer's output as floats. `sums` are its weights'."""
+    for number in range(len(products)):
+        row, step, offset = products[number], steps[number], offsets[number]
         for column in range(len(row)):
-            scaled = float32(product[column]) * step * scales[column]
-            scratch[column] = scaled + offset * sums[column] + bias[column]
-        for column in range(len(row)):
-            row[column] = scratch[column]
-    return y
+            value = float32(row[column]) * step * scales[column] + offset * sums[column]
+            row[column] = float32(value + bias[column]).view(int32)
+        _follow(row.view(float32), then)
 
 
 @compiled
-def activate(x: Floats, kind: int) -> None:
-    flat = x.reshape(-1)
-    if kind == RELU:
-        for index in range(len(flat)):
-            flat[index] = flat[index] if flat[index] > 0 else float32(0)
-    elif kind == SWISH:
-        for index in range(len(flat)):
-            flat[index] /= float32(1) + _exp(-flat[index])
-    else:
-        for index in range(len(flat)):
-            flat[index] *= 0.5 + 0.5 * math.erf(flat[index] * math.sqrt(0.5))
+def finish_rows(products: Floats, bias: Floats, then: int) -> None:
+    for number in range(len(products)):
+        row = products[number]
+        for column in range(len(row)):
+            row[column] += bias[column]
+        _follow(row, then)
+
+
+@compiled
+def _follow(row: Floats, then: int) -> None:
+    if then == RELU:
+        for column in range(len(row)):
+            row[column] = row[column] if row[column] > 0 else float32(0)
+    elif then == SWISH:
+        for column in range(len(row)):
+            row[column] /= float32(1) + _exp(-row[column])
+    elif then == GELU:
+        for column in range(len(row)):
+            row[column] *= 0.5 + 0.5 * math.erf(row[column] * math.sqrt(0.5))
+    elif then == LOG_SOFTMAX:
+        largest, total = _extremes(row)[1], float32(0)
+        for column in range(len(row)):
+            total += _exp(row[column] - largest)
+        normaliser = largest + max(np.log(total), float32(0))
+        for column in range(len(row)):
+            row[column] -= normaliser
 
 
 @compiled
@@ -125,7 +148,7 @@ def attend(
                 scores[head, place] = total * scale
         for head in range(heads):
             weights = scores[head, :count]
-            largest, total = _largest(weights), float32(0)
+            largest, total = _extremes(weights)[1], float32(0)
             for place in range(count):
                 weights[place] = _exp(weights[place] - largest)
                 total += weights[place]
@@ -139,15 +162,11 @@ def attend(
 
 
 @compiled
-def log_softmax(logits: Floats) -> None:
-    for number in range(len(logits)):
-        row = logits[number]
-        largest, total = _largest(row), float32(0)
-        for column in range(len(row)):
-            total += _exp(row[column] - largest)
-        normaliser = largest + max(np.log(total), float32(0))
-        for column in range(len(row)):
-            row[column] -= normaliser
+def _reaches(values: Floats, floor: Any) -> Any:
+    count = int32(0)
+    for column in range(len(values)):
+        count = int32(count + int32(values[column] >= floor))
+    return count
 
 
 @compiled
@@ -165,13 +184,12 @@ def pick(
         row, start = log_probs[number], end
         for token in banned:
             row[token] = LOWEST
-        floor = float32(max(floors[number], _largest(row) - window, LOWEST / 2))
+        floor = float32(max(floors[number], LOWEST / 2))
+        if floor < -window:
+            floor = float32(max(floor, _extremes(row)[1] - window))
         for block in range(0, len(row) if floor <= 0 else 0, _BLOCK):
             part = row[block : block + _BLOCK]
-            reached = False
-            for column in range(len(part)):
-                reached |= part[column] >= floor
-            if reached:
+            if _reaches(part, floor):
                 for column in range(len(part)):
                     rows[end], tokens[end], values[end] = number, block + column, part[column]
                     end += part[column] >= floor
