@@ -36,7 +36,13 @@ class RestoreCase(Step):
         capitalise = _capitaliser(prompt, model)
         texts = [capitalise(text.strip()) for text in candidates.texts]
         if self.punctuation:
-            texts = [_punctuated(text, model, bool(prompt.given)) for text in texts]
+            texts = [
+                # A finished sentence knows its own language better than the English prompt does.
+                text
+                if not prompt.given and old[:1].isupper() and old.endswith(tuple(_ENDING))
+                else _punctuated(text, model, bool(prompt.given))
+                for text, old in zip(texts, candidates.texts, strict=True)
+            ]
         # A few capitals, such as that of ß, are other letters when lower-cased again.
         rows = zip(texts, keys_of(texts), candidates.texts, candidates.keys, strict=True)
         same = tuple(new if key == old_key else old for new, key, old, old_key in rows)

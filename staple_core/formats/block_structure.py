@@ -149,18 +149,17 @@ class _Splitter:
             return True
         is_in_series = bool(self._shape) and shape_of(prompt_id) == self._shape
         if has_weight(line):
-            return after_gap and is_in_series and bool(block.rows)
+            # A prompt may be a number too.
+            ends_unweighted = bool(block.rows) and not has_weight(block.rows[-1])
+            return after_gap and (is_in_series or (not self._shape and ends_unweighted))
         if after_gap and not prompt_id:
             # Anywhere else, this may be a prompt that has lost its id.
             self._is_double_spaced |= not block.rows
             return not self._is_double_spaced
         if after_gap or is_in_series:
             return True
-        if (
-            is_one_word(prompt_id)
-            and self._shape != "prompt_"
-            and "|" not in line[len(prompt_id) + 1 :]
-        ):
+        may_be_id = not self._shape or (self._shape != "prompt_" and bool(shape_of(prompt_id)))
+        if may_be_id and is_one_word(prompt_id) and line.count("|") == 1:
             raise self._source.error(
                 number,
                 f"{excerpt(line)} may be a prompt or a translation; put an empty line above a "

@@ -25,6 +25,8 @@ from staple_core.prompt import Prompt
 from staple_core.references import References
 
 _ALTERNATIVES = r"\([^()|]*(?<!\\)\|[^()]*\)"
+_ANY_BAR = r"\|(?<!\\\|)"
+_INNER_NUMBER = r"\|(?<!\\\|)\d+[.,]\d+\|"
 
 
 class Blocks(Format):
@@ -66,17 +68,22 @@ class Blocks(Format):
         for block in read_blocks(source):
             if not block.rows:
                 raise source.error(block.line, f"{block.prompt} has no translations")
-            if (is_weighted and "|" in block.rows[0]) or any(map(has_weight, block.rows)):
+            # A lone row with a bad weight must not pass for a sentence with a bar in it.
+            should_have_weights = re.search(
+                _ANY_BAR if is_weighted else _INNER_NUMBER, block.rows[0]
+            )
+            if should_have_weights or any(map(has_weight, block.rows)):
                 is_weighted = True
                 yield _weighted(block, source)
             else:
                 yield References.of(block.prompt, _unescaped(block.rows, block, source))
 
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
+        is_staple = True
         for candidates in lists:
             texts = lines_of(candidates)
+            is_staple &= is_staple_id(candidates.prompt.id)
             if "|" in "".join(texts):
-                is_staple = is_staple_id(candidates.prompt.id)
                 texts = [_escaped(text, is_staple) for text in texts]
             write_block(candidates.prompt, texts, file)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, ClassVar
 
+from staple_core.formats.block_structure import is_staple_id
 from staple_core.formats.headings import (
     NO_HEADING,
     ROWS_SEARCHED,
@@ -16,8 +17,8 @@ from staple_core.formats.headings import (
     layout_of,
 )
 from staple_core.formats.limits import MAX_FEATURES
-from staple_core.formats.sheet import Cell, Cells, Sheet, Table
-from staple_core.formats.source import Source, tidy
+from staple_core.formats.sheet import Cell, Cells, Sheet, Table, clean
+from staple_core.formats.source import Source
 from staple_core.formats.weights import number_in
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
@@ -39,7 +40,7 @@ class _Delimited(Sheet):
             lines = itertools.islice(source.raw_lines(), line, None)
             rows = _rows(lines, separator, source, may_wrap=True)
             place, cells = next(rows)
-            headings = [tidy(cell).strip() for cell in cells]
+            headings = [clean(cell) for cell in cells]
             while not headings[-1]:
                 headings.pop()
             if len(headings) > MAX_FEATURES:
@@ -104,6 +105,8 @@ def _layout_without_headings(source: Source) -> Layout | None:
     if width == 1 and source.extension != ".tsv":
         return None
     has_ids = width > 1 and all(re.fullmatch(r"\d+|prompt_\S+", row[0], re.I) for row in rows)
+    if is_staple_id(rows[0][0]) and not has_ids:
+        return None
     roles = ["id"] * has_ids + ["english", "translation"]
     if width == len(roles) + 1 and number_in(max(rows, key=len)[-1]) is not None:
         roles.append("weight")

@@ -1,6 +1,7 @@
 """Prompts in a text file: plain sentences, `id|sentence` lines, or the headers of blocks."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from staple_core.errors import excerpt
@@ -27,8 +28,10 @@ def read_prompt_lines(source: Source) -> Iterator[Prompt]:
         for number, line in source.lines():
             if is_staple_id(id_in(line)):
                 raise source.error(number, "this line has an id, but those above have none")
+            if re.match(r'(?i)"?prompt_[0-9a-f]{32}', line):
+                raise source.error(number, f"expected `id|prompt`, not {excerpt(line)}")
             if line:
-                yield Prompt.of(line)
+                yield Prompt.of(line.replace("\xa0", " "))
     elif _has_translations(head[start:], start, source):
         yield from (block.prompt for block in read_blocks(source))
     else:

@@ -160,7 +160,7 @@ class Sheet(Format):
         for layout, rows in self.tables(source):
             above, width, carried = None, len(layout.headings), _carried(layout)
             for place, raw in rows:
-                cells = [tidy(cell).strip() for cell in raw]
+                cells = list(map(clean, raw))
                 if any(cells[width:]):
                     raise source.error(
                         place,
@@ -210,6 +210,11 @@ class Sheet(Format):
         for rows in groups.values():
             source.place = rows[0].place
             yield rows
+
+
+def clean(cell: str) -> str:
+    # Text that was pasted from a page has no-break spaces, which no learner types.
+    return tidy(cell).replace("\xa0", " ").strip()
 
 
 def _append(rows: list[_Row], row: _Row, source: Source) -> None:

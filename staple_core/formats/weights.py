@@ -4,10 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 
+import msgspec
+
 from staple_core.errors import excerpt
 from staple_core.formats.source import Place, Source
 
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
+_decode_numbers = msgspec.json.Decoder(list[float]).decode
 
 
 def number_in(text: str) -> float | None:
@@ -31,8 +34,11 @@ def number_in(text: str) -> float | None:
 def read_weights(cells: Sequence[str], places: Sequence[Place], source: Source) -> list[float]:
     """The weights of one prompt's translations."""
     try:
-        weights = list(map(float, cells))
-    except ValueError:
+        # The usual spelling is JSON's, whose parser is several times faster than `float`.
+        weights = _decode_numbers(f"[{', '.join(cells)}]")
+    except msgspec.DecodeError:
+        weights = []
+    if len(weights) != len(cells):
         weights = [-1.0 if (number := number_in(cell)) is None else number for cell in cells]
         _refuse_two_readings([cell.strip() for cell in cells], places, source)
     if min(weights) >= 0 and 0 < sum(weights) < math.inf:

@@ -27,8 +27,8 @@ from staple_core.formats.limits import (
     MAX_WORKBOOK_BYTES,
     is_overpacked,
 )
-from staple_core.formats.sheet import Cell, Cells, Sheet, Table
-from staple_core.formats.source import Source, tidy
+from staple_core.formats.sheet import Cell, Cells, Sheet, Table, clean
+from staple_core.formats.source import Source
 
 log = logging.getLogger("staple")
 
@@ -51,7 +51,7 @@ class Xlsx(Sheet):
             place, headings = first[at]
             # A column of notes may have no heading.
             headings += [""] * (max(len(cells) for _, cells in first[at:]) - len(headings))
-            layout = layout_of([tidy(cell).strip() for cell in headings], place, source)
+            layout = layout_of([clean(cell) for cell in headings], place, source)
             yield layout, itertools.chain(first[at + 1 :], rows)
             is_found = True
         if not is_found:

@@ -82,7 +82,7 @@ class Numbered(Format):
                 texts = [text for part in parts for text in part.texts]
                 if len(texts) > MAX_CANDIDATES:
                     raise source.error(source.place, TOO_MANY_CANDIDATES)
-                echo = detokenize([parts[0].echo], votes >= 0)[0]
+                echo = detokenize([parts[0].echo])[0]
                 prompt = prompts[number - first] if prompts else Prompt(str(number), echo)
                 for part in parts:
                     if part.echo and part.echo != parts[0].echo:
