@@ -22,10 +22,12 @@ _AFTER_NOUN = re.compile(
     "|みたい|[くぐ]らい|ごろ|ばかり|ほど|こそ|ずつ|ちゃん|[あい]る|ありま|いま|[^ぁ-ん]|$"
 )
 _AFTER_LONE_KANJI = re.compile(
-    "[はがをにのでともへやよねだ]|か(?![さしすせっいえけ])|な[のらんど]|じゃ|って|ら[はがをにのとも]|たち|まで"
+    "[はをにでともへよねだ]|が(?!り)|や(?!か)|か(?![さしすせっいえけ])|な[のらんど]|じゃ|の(?!い)|ら[はがをにのとも]|たち|まで"
     "|みたい|[くぐ]らい|ばかり|こそ|[^ぁ-んァ-ヶー]|$"
 )
-_COUNT = re.compile(r"[\d一二三四五六七八九十百千万何数幾][ヶケヵカか箇]?$")
+_NUMERALS = "一二三四五六七八九十百千万何"
+"""pykakasi often misreads these with a counter, so only the table's words start with them."""
+_COUNT = re.compile(rf"[\d数幾{_NUMERALS}][ヶケヵカか箇]?$")
 _VERB_STEM = re.compile(f"[{_KANJI}][ぁ-ん]?[きぎしちびみりえけげせべめれ]$")
 _VOICEABLE = tuple("かきくけこさしすせそたちつてとはひふへほ")
 
@@ -76,6 +78,8 @@ def _word_at(text: str, place: int) -> tuple[str, str]:
         # Its dictionary has verb forms that do not exist, and these swallow particles: 会を, 列の.
         if len(stem) == 1 and word[1:] in ("を", "は", "の"):
             word, reading = _first_word(stem)
+        if word[0] in _NUMERALS:
+            return word, ""
         follower = _AFTER_LONE_KANJI if len(word) == 1 else _AFTER_NOUN
         if word == stem and not follower.match(text, place + len(word)):
             return word, ""

@@ -6,6 +6,7 @@ import attrs
 
 from staple_core import Context, Prompt, Step, hookimpl, loaded, param
 from staple_plugins.language import (
+    Edit,
     LanguageExpansion,
     Rewriter,
     choose_language,
@@ -44,12 +45,17 @@ class Numerals(LanguageExpansion):
 
     def rewriter(self, prompt: Prompt) -> Rewriter:
         english = English.of(prompt)
+        is_cased = prompt.text != prompt.text.lower()
         ways = {"digits": self.system.to_digits, "words": self.system.to_words}
         finders = [find for to, find in ways.items() if self.to in (to, "both")]
 
+        def cased(text: str, edit: Edit) -> Edit:
+            opens = not text[: edit.start].strip('"“( ')
+            return edit._replace(new=edit.new.capitalize()) if opens and is_cased else edit
+
         def rewrite(text: str) -> Iterator[str]:
             for find in finders:
-                if edits := list(find(text, english)):
+                if edits := [cased(text, edit) for edit in find(text, english)]:
                     # A sentence with all its numbers in one style is the likeliest.
                     firsts = {edit.start: edit for edit in reversed(edits)}
                     yield edited(text, sorted(firsts.values()))

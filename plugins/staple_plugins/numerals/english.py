@@ -1,5 +1,6 @@
 """The numbers that the English prompt names, which tell a numeral from its homonyms."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ class English(NamedTuple):
     def of(cls, prompt: Prompt) -> "English":
         words = english_words(prompt)
         numbers = {_VALUES[word] for word in words if word in _VALUES}
+        for first, second in itertools.pairwise(_VALUES.get(word, 0) for word in words):
+            if first >= 20 and 0 < second < 10:
+                numbers.add(first + second)
+            elif first and second >= 100:
+                numbers.add(first * second)
         numbers |= {int(digits) for digits in re.findall(r"(?<!\d)\d{1,12}(?!\d)", prompt.text)}
         counts_one = (
             not {"one", "1"}.isdisjoint(words)

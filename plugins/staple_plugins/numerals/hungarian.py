@@ -13,7 +13,6 @@ from staple_plugins.numerals.system import (
     evaluate,
     groups,
     numbered,
-    spelled_at,
     whole_numbers,
     word_after,
     word_before,
@@ -159,7 +158,7 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
     for match, number in whole_numbers(text, "[ .]"):
         rest, after = text[match.end() :], word_after(text, match.end())
         if suffix := re.match(rf"-({_SUFFIX})\b", rest):
-            edit = spelled_at(text, match, spell(number, suffix[1].startswith("sz")))
+            edit = Edit(*match.span(), spell(number, suffix[1].startswith("sz")))
             yield edit._replace(end=edit.end + 1)
         # A full stop makes an ordinal, and other suffixes change the numeral's stem.
         elif (
@@ -167,7 +166,7 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
             and word_before(text, match.start()) not in _MONTHS
             and after not in (*SCALES, *_MONTHS)
         ):
-            yield spelled_at(text, match, spell(number, after not in _NOT_COUNTED))
+            yield Edit(*match.span(), spell(number, after not in _NOT_COUNTED))
 
 
 SYSTEM = NumberSystem(to_digits, to_words)

@@ -104,7 +104,7 @@ def _is_meant(number: int, word: str, english: English) -> bool:
         return False
     if word == "네" and english.has("your"):
         return False
-    return number in english.numbers or (number > 20 and number - number % 10 in english.numbers)
+    return number in english.numbers
 
 
 def to_words(text: str, english: English) -> Iterator[Edit]:

@@ -12,7 +12,6 @@ from staple_plugins.numerals.system import (
     evaluate,
     groups,
     numbered,
-    spelled_at,
     whole_numbers,
     word_after,
     word_before,
@@ -148,6 +147,14 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
         before, after = word_before(text, match.start()), word_after(text, match.end())
         if text[match.end() : match.end() + 1] == "-" or after in ("h", "km", "kg", "cm", "m"):
             continue
+        # "No 1 andar" is an ordinal without its sign.
+        if (
+            before in ("o", "no", "na", "do", "da", "ao")
+            and after
+            and after != "de"
+            and after[-1] != "s"
+        ):
+            continue
         masculine, feminine = spell(number), spell(number, is_feminine=True)
         if after == "mil":
             if number == 1:
@@ -167,7 +174,7 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
             False if is_date or is_year or masculine == feminine else _is_feminine(before, after)
         )
         if is_feminine is not None:
-            yield spelled_at(text, match, feminine if is_feminine else masculine)
+            yield Edit(*match.span(), feminine if is_feminine else masculine)
 
 
 def _is_feminine(before: str, after: str) -> bool | None:

@@ -9,6 +9,8 @@ from staple_plugins.numerals.english import English
 
 LIMIT = 10**12
 """Numbers from here on are left as they are."""
+_DIGIT = re.compile(r"\d")
+_NEXT_WORD = re.compile(r" (\w+)")
 
 
 class NumberSystem(NamedTuple):
@@ -86,15 +88,3 @@ def word_before(text: str, place: int) -> str:
 def word_after(text: str, place: int) -> str:
     match = _NEXT_WORD.match(text, place)
     return match[1].lower() if match else ""
-
-
-def spelled_at(text: str, match: re.Match[str], words: str) -> Edit:
-    """Words for the digits that matched, with a capital if they open a sentence that has any."""
-    opens = not text[: match.start()].strip('"“¿¡( ') and (
-        text != text.lower() or text.endswith((".", "!", "?"))
-    )
-    return Edit(*match.span(), words.capitalize() if opens else words)
-
-
-_DIGIT = re.compile(r"\d")
-_NEXT_WORD = re.compile(r" (\w+)")

@@ -13,7 +13,6 @@ from staple_plugins.numerals.system import (
     evaluate,
     groups,
     numbered,
-    spelled_at,
     whole_numbers,
     word_after,
     word_before,
@@ -97,7 +96,8 @@ def to_digits(text: str, english: English) -> Iterator[Edit]:
                         and count < 1000
                     ):
                         yield Edit(start, end - len(numeral[-1]), f"{count} ")
-                    yield Edit(start, end, str(number))
+                    if SCALES.get(numeral[-1], 0) < 10**6:
+                        yield Edit(start, end, str(number))
                 break
 
 
@@ -128,7 +128,7 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
     for match, number in whole_numbers(text, "[.,]"):
         before = word_before(text, match.start())
         special = {("thứ", 1): "nhất", ("thứ", 4): "tư", ("tháng", 4): "tư"}
-        yield spelled_at(text, match, special.get((before, number)) or spell(number))
+        yield Edit(*match.span(), special.get((before, number)) or spell(number))
 
 
 SYSTEM = NumberSystem(to_digits, to_words)

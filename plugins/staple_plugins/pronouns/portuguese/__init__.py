@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from staple_core import Prompt
 from staple_plugins.language import Rewriter
 from staple_plugins.pronouns.portuguese.english import English
-from staple_plugins.pronouns.portuguese.reader import Reader
+from staple_plugins.pronouns.portuguese.reader import read
 from staple_plugins.pronouns.portuguese.sentence import Sentence, Unsure
 from staple_plugins.pronouns.portuguese.words import SUBJECT
 
@@ -17,12 +17,11 @@ def rewriter(prompt: Prompt, persons: Sequence[str]) -> Rewriter:
     def rewrite(text: str) -> Iterator[str]:
         sentence = Sentence(text, english)
         try:
-            reader = Reader(sentence)
-            reader.read()
+            read(sentence)
         except Unsure:
             return
         for target in targets:
-            variant = sentence.rewritten(reader.person, target)
+            variant = sentence.rewritten(target)
             if variant and variant != text:
                 yield variant
 

@@ -4,8 +4,10 @@ from staple_plugins.pronouns.portuguese.sentence import Sentence, Unsure
 from staple_plugins.pronouns.portuguese.verbs import Reading, conjugate
 from staple_plugins.pronouns.portuguese.words import (
     CLASSES,
+    CLITICS,
     REFLEXIVE,
     SUBJECT,
+    TU,
     VERB_PERSON,
     VOS,
     Forms,
@@ -14,36 +16,49 @@ from staple_plugins.pronouns.portuguese.words import (
 )
 
 
-def agreeing(sentence: Sentence, place: int, person: int) -> list[Reading]:
-    """The ways to read a word as a verb of one form of "you"."""
-    readings = [r for r in sentence.words[place].readings if r.person == VERB_PERSON[person]]
-    if sentence.texts[sentence.opener[place]] not in CLASSES["wishes"]:
-        return [r for r in readings if r.tense != "subjunctive"] or readings
-    return readings
+def agreeing(sentence: Sentence, place: int, person: int | None = None) -> list[Reading]:
+    """The ways to read a word as a verb of the sentence's form of "you", or of another."""
+    wanted = VERB_PERSON[sentence.person if person is None else person]
+    readings = [each for each in sentence.words[place].readings if each.person == wanted]
+    if sentence.texts[place] == "viram":
+        # "You saw", or "you turn".
+        verb = "ver" if sentence.english.words.isdisjoint(("turn", "become")) else "virar"
+        readings = [each for each in readings if each.verb == verb]
+    if sentence.texts[sentence.opener[place]] in CLASSES["wishes"]:
+        return readings
+    return [each for each in readings if each.tense != "subjunctive"] or readings
 
 
-def agree(sentence: Sentence, place: int, person: int, is_command: bool = False) -> None:
+def agree(sentence: Sentence, place: int, is_command: bool = False) -> None:
     """Make a verb, and all that hangs on it, follow the form of "you"."""
     word = sentence.words[place]
-    readings = agreeing(sentence, place, person)
-    if is_command:
-        readings = [r for r in word.readings if r.tense == "subjunctive"]
-    choices = [{reading.form(each) for reading in readings} for each in VERB_PERSON]
-    opener = sentence.opener[place]
-    if is_command and CLASSES["negations"].isdisjoint(sentence.texts[opener:place]):
-        imperatives = [conjugate(reading.verb)["imperative"] for reading in readings]
-        choices[0], choices[VOS] = map(set, zip(*imperatives, strict=True))
-    forms = [each.pop() if len(each) == 1 else None for each in choices]
-    # Before o and a the verb's own ending changes too.
-    if word.enclitic[-2:].rstrip("s")[-1:] in ("o", "a") and word.enclitic not in ("nos", "vos"):
+    # Before o and a, the verb's own ending changes too.
+    if word.enclitic and word.enclitic not in CLITICS:
         raise Unsure
-    sentence.edits[place] = _with_enclitic(word, tuple(forms), person)
-    _follow_chain(sentence, place, person)
+    readings = agreeing(sentence, place)
+    if is_command:
+        readings = [each for each in word.readings if each.tense == "subjunctive"]
+    choices = [{reading.form(person) for reading in readings} for person in VERB_PERSON]
+    if is_command and CLASSES["negations"].isdisjoint(
+        sentence.texts[sentence.opener[place] : place]
+    ):
+        imperatives = [conjugate(reading.verb)["imperative"] for reading in readings]
+        choices[TU], choices[VOS] = map(set, zip(*imperatives, strict=True))
+    forms = tuple(each.pop() if len(each) == 1 else None for each in choices)
+    sentence.edits[place] = _with_enclitic(word, forms, sentence.person)
+    sentence.yours.append(place)
+    _follow_chain(sentence, place)
 
 
-def is_dependent(word: Word) -> bool:
-    """Whether a word is an infinitive or a gerund."""
-    return word.has("infinitive", "gerund")
+def name_subject(sentence: Sentence, verb: int) -> None:
+    """Say você or vocês before a verb, since their endings are also those of "he" and "they"."""
+    place = verb
+    while (
+        sentence.texts[place - 1] in CLASSES["before_verbs"] and sentence.opener[place] < place - 1
+    ):
+        place -= 1
+    tu, voce, vos, voces = sentence.edits.get(place, (sentence.texts[place],) * 4)
+    sentence.edits[place] = (tu, voce and f"você {voce}", vos, voces and f"vocês {voces}")
 
 
 def _with_enclitic(word: Word, forms: Forms, person: int) -> Forms:
@@ -53,39 +68,37 @@ def _with_enclitic(word: Word, forms: Forms, person: int) -> Forms:
     return tuple(form and f"{form}-{new}" for form, new in zip(forms, enclitics, strict=True))
 
 
-def _follow_chain(sentence: Sentence, place: int, person: int) -> None:
+def _follow_chain(sentence: Sentence, place: int) -> None:
     """Walk from a finite verb along the infinitives, gerunds and participles that it governs."""
-    words, texts = sentence.words, sentence.texts
+    words, texts, reflexive = sentence.words, sentence.texts, REFLEXIVE[sentence.person]
     is_reflexive = False
     while True:
-        is_reflexive |= words[place].enclitic == REFLEXIVE[person]
+        is_reflexive |= words[place].enclitic == reflexive
         for near in range(sentence.before(place) + 1, place):
-            if texts[near] == REFLEXIVE[person]:
+            if texts[near] == reflexive:
                 sentence.edits[near], is_reflexive = REFLEXIVE, True
         following = sentence.after(place)
-        while (
-            texts[following] in CLASSES["links"] and sentence.after(following) not in sentence.verbs
-        ):
+        if texts[following] in CLASSES["coordinators"] and place in sentence.yours:
+            break
+        while texts[following] in CLASSES["links"]:
             following = sentence.after(following)
         word = words[following]
-        is_perfect = word.has("participle") and any(
-            reading.verb in ("ter", "haver") for reading in words[place].readings
-        )
-        if following in sentence.verbs or not (is_dependent(word) or is_perfect):
+        is_perfect = word.has("participle") and words[place].is_of("perfect")
+        if following in sentence.verbs or not (word.is_dependent or is_perfect):
             break
         if words[place].is_of("causatives") and not is_reflexive:
             return
         place = following
-        if word.has("infinitive") and not any(r.person == 0 for r in word.readings):
-            if agreeing(sentence, place, person):
-                agree(sentence, place, person)
+        if word.is_inflected_infinitive:
+            if agreeing(sentence, place):
+                agree(sentence, place)
             return
         base = word.text.partition("-")[0]
-        sentence.edits[place] = _with_enclitic(word, (base,) * 4, person)
-    _agree_complement(sentence, place, person, is_reflexive)
+        sentence.edits[place] = _with_enclitic(word, (base,) * 4, sentence.person)
+    _find_complement(sentence, place, is_reflexive)
 
 
-def _agree_complement(sentence: Sentence, verb: int, person: int, is_reflexive: bool) -> None:
+def _find_complement(sentence: Sentence, verb: int, is_reflexive: bool) -> None:
     """Give a number to what is said of "you", or else keep the sentence to the one it has."""
     words, texts = sentence.words, sentence.texts
     place = sentence.after(verb)
@@ -93,51 +106,47 @@ def _agree_complement(sentence: Sentence, verb: int, person: int, is_reflexive: 
         place = sentence.after(place)
     word = words[place]
     if words[verb].is_of("linking") or (is_reflexive and words[verb].is_of("linking_if_reflexive")):
-        if _ends_phrase(word):
+        if word.is_mark and texts[place - 1] == "só":
+            sentence.edits[place - 1] = by_number("só", is_plural=False)
+        elif word.text == "como" or (word.text == "a" and words[verb].is_of("being")):
+            sentence.keeps_number = True
+        elif not word.ends_phrase:
+            _agree_complement(sentence, place)
+        elif texts[sentence.opener[verb]] in ("quão", "que", "qual"):
             # The complement may stand first, as in "quão alto você é".
-            opener = sentence.opener[verb]
-            stands_first = texts[opener] in ("quão", "que", "qual") and words[place].is_mark
-            sentence.keeps_number |= stands_first or texts[place] == "como"
-            return
-    elif not (word.is_participle and words[verb].is_of("linking_to_participles")):
-        sentence.keeps_number |= (
-            word.text == "como"
-            and place + 1 not in sentence.verbs
-            and texts[place + 1] not in CLASSES["subjects"]
-        )
-        if not is_state(word):
-            return
+            is_first = sentence.texts[sentence.after(sentence.opener[verb])] not in SUBJECT
+            sentence.keeps_number |= is_first or texts[sentence.opener[verb]] != "que"
+    elif (word.is_state or word.is_participle) and words[verb].is_of("linking_to_participles"):
+        _agree_complement(sentence, place)
+    elif word.text == "como":
+        # "Você trabalha como professor".
+        sentence.keeps_number |= not _has_verb(sentence, place)
+
+
+def _agree_complement(sentence: Sentence, place: int) -> None:
+    """For one adjective or noun, or several joined by e. A longer phrase keeps its number."""
+    words, texts = sentence.words, sentence.texts
     while True:
-        word = words[place]
-        is_name = word.text in sentence.english.words and not word.text.endswith(("al", "r"))
-        if word.text in CLASSES["determiners"] or word.text in CLASSES["subjects"] or is_name:
+        text = texts[place]
+        is_name = text in sentence.english.words and not text.endswith(("al", "r"))
+        if text in CLASSES["determiners"] or text in CLASSES["subjects"] or is_name:
             break
-        sentence.edits[place] = by_number(word.text, person >= VOS)
+        sentence.edits[place] = by_number(text, sentence.person >= VOS)
         place = sentence.after(place)
-        if texts[place] not in ("e", "ou", "mas", "nem", ","):
-            if _ends_phrase(words[place]) or place in sentence.verbs:
+        joint = texts[place]
+        if joint != "," and joint not in CLASSES["coordinators"]:
+            if words[place].ends_phrase or place in sentence.verbs:
                 return
             break
         place = sentence.after(place)
-        if (
-            place in sentence.verbs
-            or _ends_phrase(words[place])
-            or any(sentence.opener[other] == sentence.opener[place] for other in sentence.verbs)
-        ):
+        if words[place].ends_phrase or _has_verb(sentence, place):
             return
-        if texts[sentence.before(place)] == ",":
+        if joint == ",":
             sentence.keeps_number |= texts[place] not in CLASSES["interjections"]
             return
     sentence.keeps_number = True
 
 
-def is_state(word: Word) -> bool:
-    """Whether a word is an adjective that may describe the listener, in any gender and number."""
-    stem = word.text.removesuffix("s")
-    return not CLASSES["states"].isdisjoint((stem, stem[:-1] + "o", stem[:-1]))
-
-
-def _ends_phrase(word: Word) -> bool:
-    return (
-        word.is_mark or word.is_preposition or word.text in CLASSES["openers"] or is_dependent(word)
-    )
+def _has_verb(sentence: Sentence, place: int) -> bool:
+    """Whether a word's clause has a finite verb."""
+    return any(sentence.opener[verb] == sentence.opener[place] for verb in sentence.verbs)

@@ -9,19 +9,20 @@ from staple_plugins.pronouns.portuguese.words import (
     CLASSES,
     CLITICS,
     SUBJECT,
+    VOCE,
     VOS,
     Forms,
-    Word,
     word_of,
 )
 
 _TOKEN = re.compile(r"(\w+(?:-\w+)*|[^\w\s])")
 _EDGE = word_of("")
-_BEFORE_NOUNS = (
-    CLASSES["determiners"] - ARTICLES - CLASSES["counted"] - {"este", "esse", "esta", "essa"}
-)
+_DEMONSTRATIVES = {"este", "esse", "esta", "essa"}
+_BEFORE_NOUNS = CLASSES["determiners"] - ARTICLES - CLASSES["counted"] - _DEMONSTRATIVES
 _FUNCTION_WORDS = CLASSES["prepositions"] | CLASSES["openers"] | CLASSES["adverbs"] | {"nada"}
 _BEFORE_REFLEXIVE = {*SUBJECT, *CLASSES["subjects"], *CLASSES["prepositions"]}
+_PERSONS = {*SUBJECT, "eu", "ele", "ela", "eles", "elas"}
+ASKS_WHICH = ("quant", "qual", "quai")
 
 
 class Unsure(Exception):
@@ -29,7 +30,7 @@ class Unsure(Exception):
 
 
 class Sentence:
-    """Places are numbers of words. An empty word stands at each end, so all have neighbours."""
+    """Places are numbers of words. Empty words stand at the ends, so that all have neighbours."""
 
     def __init__(self, text: str, english: English) -> None:
         self.english = english
@@ -37,28 +38,21 @@ class Sentence:
         self.words = [_EDGE, *map(word_of, self._pieces[1::2]), _EDGE, _EDGE]
         self.texts = [word.text for word in self.words]
         self.places = range(1, len(self.words) - 2)
-        self.edits: dict[int, Forms] = {}
-        self.keeps_number = english.tells_number
         self.opener = [0] * len(self.words)
         """For each word, the place of the conjunction or mark that opens its clause."""
         self.verbs: list[int] = []
         """The places of the finite verbs."""
-
-    def find_clauses(self) -> None:
-        opener, conditions = 0, self.english.conditions
-        for place in self.places:
-            word = self.words[place]
-            if word.finite and self._is_verb(place, opener):
-                self.verbs.append(place)
-            elif word.is_mark or word.text in CLASSES["openers"]:
-                if word.text == "se":
-                    if self._means_if(place, conditions):
-                        opener, conditions = place, conditions - 1
-                elif word.text != "embora" or self.words[place - 1].is_mark:
-                    opener = place
-            elif word.readings and self._is_future_subjunctive(place, opener):
-                self.verbs.append(place)
-            self.opener[place] = opener
+        self.person = VOCE
+        """The form of "you" that the sentence has."""
+        self.is_named = False
+        """Whether that form stands in it as a pronoun."""
+        self.yours: list[int] = []
+        """The verbs whose subject is "you"."""
+        self.missing_subjects, self.missing_objects = english.subjects, english.objects
+        """How many of the prompt's "you" have not been found yet."""
+        self.keeps_number = english.tells_number
+        self.edits: dict[int, Forms] = {}
+        self._find_clauses()
 
     def after(self, place: int) -> int:
         """The next word that is no adverb or unstressed pronoun."""
@@ -80,9 +74,9 @@ class Sentence:
         """The last finite verb before a place, or 0."""
         return max((verb for verb in self.verbs if verb < place), default=0)
 
-    def rewritten(self, source: int, target: int) -> str | None:
+    def rewritten(self, target: int) -> str | None:
         """The sentence for another form of "you", unless that is in doubt."""
-        if self.keeps_number and (source >= VOS) != (target >= VOS):
+        if self.keeps_number and (self.person >= VOS) != (target >= VOS):
             return None
         pieces = self._pieces.copy()
         for place, forms in self.edits.items():
@@ -91,51 +85,63 @@ class Sentence:
                 return None
             pieces[2 * place - 1] = cased_like(pieces[2 * place - 1], new)
             if not new:
-                pieces[2 * place - 2] = ""
-        text = "".join(pieces)
-        return cased_like(self._pieces[1], text.lstrip()) if not pieces[1] else text
+                # A word that is gone leaves its capital, but not its space, to the next one.
+                pieces[2 * place - 2 if place > 1 else 2] = ""
+        for place, forms in self.edits.items():
+            if not forms[target] and place + 1 in self.edits:
+                old = self._pieces[2 * place - 1]
+                pieces[2 * place + 1] = cased_like(old, pieces[2 * place + 1])
+        return "".join(pieces)
+
+    def _find_clauses(self) -> None:
+        opener, conditions = 0, self.english.conditions
+        for place in self.places:
+            word = self.words[place]
+            if word.finite and self._is_verb(place, opener):
+                self.verbs.append(place)
+            elif word.text == "se":
+                if self._means_if(place, conditions):
+                    opener, conditions = place, conditions - 1
+            elif word.is_mark or word.text in CLASSES["openers"]:
+                # In "ir embora" it is an adverb.
+                if word.text != "embora" or not self.words[place - 1].is_of("going"):
+                    opener = place
+            elif word.readings and self._is_future_subjunctive(place, opener):
+                self.verbs.append(place)
+            self.opener[place] = opener
 
     def _is_minor(self, place: int) -> bool:
         word = self.words[place]
-        return (
-            word.is_adverb
-            or word.text in CLITICS
-            or (word.text in ARTICLES and self._is_surely_verb(place + 1))
-            or (word.text == "por" and self.texts[place + 1] == "favor")
-            or (word.text == "favor" and self.texts[place - 1] == "por")
-        )
-
-    def _is_surely_verb(self, place: int) -> bool:
-        return bool(self.words[place].finite) and not self.words[place].is_noun
+        if word.text in ARTICLES:
+            following = self.words[place + 1]
+            return bool(following.finite) and not following.is_noun
+        if word.text == "por":
+            return self.texts[place + 1] == "favor"
+        if word.text == "favor":
+            return self.texts[place - 1] == "por"
+        return word.is_adverb or word.text in CLITICS
 
     def _is_verb(self, place: int, opener: int) -> bool:
-        word, previous = self.words[place], self.words[place - 1]
+        word, previous = self.words[place], self.texts[place - 1]
         if not word.is_noun:
-            return (
-                previous.text not in _BEFORE_NOUNS
-                or word.has("preterite", "imperfect")
-                or word.is_of("linking")
-            )
+            is_surely_verb = word.has("preterite", "imperfect") or word.is_of("linking")
+            return is_surely_verb or previous not in _BEFORE_NOUNS
         before, following = self.before(place), self.words[place + 1]
+        if word.text == "entre" and before <= opener:
+            return following.is_mark or following.text in ("e", "em", "no", "na")
         if word.text in _FUNCTION_WORDS:
-            if word.text == "entre" and before <= opener:
-                return following.is_mark or following.text in ("e", "em", "no", "na")
             return (
                 word.text in ("para", "nada")
                 and self.texts[before] in SUBJECT
-                and before - 1 == opener
-                and not self.verb_before(place)
-                and not any(each.finite and not each.is_noun for each in self.words[place + 1 :])
+                and self.before(before) <= opener
+                and not (following.finite and not following.is_noun)
             )
-        if previous.text in CLITICS - {"nos"} or previous.text in CLASSES["negations"]:
+        if (previous in CLITICS and previous != "nos") or previous in CLASSES["negations"]:
             return True
-        if self.texts[before] in (*SUBJECT, "eu", "ele", "ela", "eles", "elas"):
+        if self.texts[before] in _PERSONS:
             return not self.words[before - 1].is_preposition and before - 1 not in self.verbs
-        return (
-            before <= opener
-            and following.text not in SUBJECT
-            and self.texts[opener][:4] not in ("quan", "qual", "quai")
-        )
+        is_asked = following.text in SUBJECT or self.texts[opener].startswith(ASKS_WHICH)
+        return before <= opener and not is_asked
 
     def _is_future_subjunctive(self, place: int, opener: int) -> bool:
         is_condition = self.texts[opener] in CLASSES["conditions"] or (
@@ -148,7 +154,8 @@ class Sentence:
         )
 
     def _means_if(self, place: int, conditions: int) -> bool:
-        if not self.words[place + 1].readings and self.texts[place + 1] not in ("lhe", "me"):
+        """Whether a se is the conjunction, given how many of the prompt's are still to come."""
+        if not self.words[place + 1].readings:
             return True
         return (
             conditions > 0

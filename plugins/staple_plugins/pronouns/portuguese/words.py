@@ -41,6 +41,7 @@ _INFINITIVE_BEFORE_LO = {"á": "ar", "ê": "er", "i": "ir", "í": "ir", "ô": "o
 # The first ending that fits decides; None marks those that have several plurals or singulars.
 _PLURALS = {"vel": "veis", "al": "ais", "ão": None, "m": "ns", "or": "ores", "z": "zes"}
 _PLURALS |= {"ês": "eses", "lar": "lares", "o": "os", "a": "as", "e": "es", "u": "us", "ã": "ãs"}
+_PLURALS |= {"só": "sós"}
 _SINGULARS = {"ães": None, "ões": "ão", "ples": None, "pais": "pai", "bons": "bom", "ens": "em"}
 _SINGULARS |= {plural: singular for singular, plural in _PLURALS.items() if plural}
 
@@ -67,6 +68,26 @@ class Word(NamedTuple):
     def is_participle(self) -> bool:
         match = _PARTICIPLE.fullmatch(self.text)
         return (word_of(match[1] + "o") if match else self).has("participle")
+
+    @property
+    def is_dependent(self) -> bool:
+        return bool(self.readings) and self.has("infinitive", "gerund")
+
+    @property
+    def is_inflected_infinitive(self) -> bool:
+        persons = [each.person for each in self.readings if each.tense == "infinitive"]
+        return bool(persons) and 0 not in persons
+
+    @property
+    def is_state(self) -> bool:
+        """Whether it is an adjective that may describe the listener, in any gender and number."""
+        stem = self.text.removesuffix("s")
+        return not CLASSES["states"].isdisjoint((stem, stem[:-1] + "o", stem.removesuffix("e")))
+
+    @property
+    def ends_phrase(self) -> bool:
+        is_opener = self.is_mark or self.text in CLASSES["openers"]
+        return is_opener or self.is_preposition or self.is_dependent
 
     @property
     def is_preposition(self) -> bool:
