@@ -1,0 +1,10 @@
+from .finetuning import finetune as finetune
+from .from_scratch import train as train
+from .outcome import Outcome as Outcome
+from .preparation import prepare as prepare
+from .presets import PRESETS as PRESETS
+from .presets import Preset as Preset
+from .recipes import RECIPES as RECIPES
+from .recipes import Recipe as Recipe
+from .settings import Optimisation as Optimisation
+from .splitting import split as split
