@@ -1,6 +1,7 @@
 """Check a step against the contract that the core relies on. For the tests of any plugin."""
 
 import copy
+import functools
 import pickle
 import tempfile
 from collections.abc import Sequence
@@ -126,9 +127,10 @@ class _Checker:
 
         self.rule = "be able to go to a worker"
         with blame(link):
-            sent = pickle.loads(pickle.dumps((self.context, step)))[::-1]
-            remote = executor.submit(_run, *sent, self.lists).result() if executor else None
-        self._expect_same(remote or _run(*sent, self.lists), results)
+            context, sent = pickle.loads(pickle.dumps((self.context, step)))
+            job = functools.partial(_run, sent, context, self.lists)
+            remote = executor.submit(job).result() if executor else job()
+        self._expect_same(remote, results)
 
         self.rule = "be the same when read back from a chain file"
         with tempfile.TemporaryDirectory() as folder:

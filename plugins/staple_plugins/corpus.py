@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from staple_core import Context, Gold, ReadOptions, Source, StapleError, read_gold
+from staple_core import Context, Gold, Prompt, ReadOptions, Source, StapleError, read_gold
 
 MAX_CHARACTERS = 100_000_000
 
@@ -18,14 +18,20 @@ _ODD_SPACES = "\0\xa0\u2009\u202f\u3000"
 
 
 def read_corpus(path: Path, context: Context) -> list[str]:
-    """The sentences of a text file, the last column of a bitext, or the translations in gold."""
+    """The sentences of a text file, the last column of a bitext, or the translations in gold.
+
+    Those of the prompts that the run is scored on are left out.
+    """
     source = Source(path, context.encoding)
     if _GOLD_HEADER.match(next(filter(str.strip, source.head), "")):
         gold = read_gold(path, ReadOptions(encoding=context.encoding, registry=context.registry))
         return gold_text(gold.without(context.held_out)).split("\n")
+    held_out = {prompt.letters for prompt in context.held_out} - {""}
     sentences, characters = [], 0
     for number, line in source.lines():
-        sentences += [line.rpartition("\t")[2]] if line else []
+        prompt, _, sentence = line.rpartition("\t")
+        if sentence and not (held_out and Prompt("", prompt).letters in held_out):
+            sentences.append(sentence)
         characters += len(line)
         if characters > MAX_CHARACTERS:
             raise source.error(number, f"training text is limited to {MAX_CHARACTERS:,} characters")
@@ -63,7 +69,7 @@ def made_once(
 ) -> Iterator[Path]:
     """A file with what `make` yields from `text`. It is kept in the cache if that is writable."""
     name = hashlib.sha256(repr(settings).encode() + text).hexdigest()[:32] + suffix
-    kept = context.registry.cache_folder("corpora") / name
+    kept = context.registry.cache_folder("corpora-1") / name
     if kept.is_file():
         yield kept
         return

@@ -39,7 +39,7 @@ class Filter(Cut):
 
     def values(self, candidates: Candidates) -> Column:
         sign = 1 if self.keeps == "at most" else -1
-        fault = sign * candidates[self.column]
+        fault: Column = sign * candidates[self.column]
         fault[np.isnan(fault) | (not self.judges(candidates))] = -np.inf
         # These rows are the last to fail, so sparing them changes nothing while enough others pass.
         fault[np.argsort(fault, kind="stable")[: self.at_least]] = -np.inf

@@ -76,7 +76,7 @@ class Rescore(Step):
 
     def measure(self, batch: Sequence[Candidates]) -> list[dict[str, Column]]:
         tables = [np.full((2, len(candidates)), np.nan) for candidates in batch]
-        self._fill(tables, [np.isnan(self._kept(each)).any(axis=0) for each in batch], batch)
+        self._fill(tables, [_gaps(self._kept(each)) for each in batch], batch)
         return [dict(zip(_MEASURED, table, strict=True)) for table in tables]
 
     def apply_batch(self, batch: Sequence[Candidates]) -> list[Candidates]:
@@ -85,7 +85,7 @@ class Rescore(Step):
             for each in batch
         ]
         # A reused measure has gaps where the list that it was taken on needed nothing.
-        self._fill(tables, [np.isnan(table).any(axis=0) for table in tables], batch)
+        self._fill(tables, [_gaps(table) for table in tables], batch)
         results = []
         for candidates, (logprob, length) in zip(batch, tables, strict=True):
             others = {k: v for k, v in candidates.columns.items() if k not in _MEASURED}
@@ -114,6 +114,10 @@ class Rescore(Step):
 def _table(candidates: Candidates, names: Sequence[str]) -> Column:
     gaps = np.full(len(candidates), np.nan)
     return np.array([candidates.columns.get(name, gaps) for name in names])
+
+
+def _gaps(table: Column) -> Column:
+    return np.asarray(np.isnan(table).any(axis=0))
 
 
 @hookimpl

@@ -34,7 +34,7 @@ def summary(offer: Offer) -> str:
 def parameter_rows(step_type: type[Step]) -> list[tuple[str, ...]]:
     """A row under `PARAMETER_HEADINGS` for each parameter, the step's own before inherited ones."""
     cut = step_type.parameter if issubclass(step_type, Cut) else None
-    fields = attrs.fields_dict(step_type)
+    own = inspect.get_annotations(step_type)
     return [
         (
             each.name,
@@ -43,9 +43,7 @@ def parameter_rows(step_type: type[Step]) -> list[tuple[str, ...]]:
             "every value" if each.name == cut else _abridged(map(spell, each.sweep)),
             each.help,
         )
-        for each in sorted(
-            parameters_of(step_type).values(), key=lambda p: fields[p.name].inherited
-        )
+        for each in sorted(parameters_of(step_type).values(), key=lambda p: p.name not in own)
     ]
 
 

@@ -92,7 +92,8 @@ class MooreLewis(Filter):
         text = self._split(candidates.texts, candidates.keys)
         lines = text.split(b"\n")
         in_domain, general = (language_model.log_probabilities(m, lines) for m in self.models)
-        return (in_domain - general) / (_word_counts(text) + 1)
+        difference: Column = (in_domain - general) / (_word_counts(text) + 1)
+        return difference
 
     def _model(self, path: Path | None, order: int, context: Context) -> Any:
         if path and language_model.is_model_file(path):

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import operator
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -64,20 +65,38 @@ class Tagger:
             yield from [known.get(line, []) for line in lines]
 
     def _tag(self, lines: list[str]) -> list[list[Word]]:
-        pipeline = _pipeline(self)
+        processors = _pipeline(self).processors
         # Stanza makes many objects per word, which the collector would search again and again.
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            split = self.path.is_file()
-            document = pipeline([line.split() for line in lines] if split else "\n\n".join(lines))
-            return [
-                [_shared((word.text, word.upos, word.feats or "")) for word in sentence.words]
-                for sentence in document.sentences
-            ]
+            if self.path.is_file():
+                words = _Words([line.split() for line in lines])
+            else:
+                splitters = [name for name in ("tokenize", "mwt") if name in processors]
+                document = _pipeline(self)("\n\n".join(lines), processors=splitters)
+                words = _Words([[word.text for word in each.words] for each in document.sentences])
+            processors["pos"].process(words)
+            return words.tagged
         finally:
             if was_collecting:
                 gc.enable()
+
+
+@attrs.define
+class _Words:
+    """All that the tagger uses of Stanza's `Document`, which takes as long to build as to tag."""
+
+    sentences: list[list[str]]
+    tagged: list[list[Word]] = attrs.Factory(list)
+
+    def get(self, fields: list[str], as_sentences: bool) -> list[list[list[str]]]:
+        blanks = ["_"] * (len(fields) - 1)
+        return [[[word, *blanks] for word in sentence] for sentence in self.sentences]
+
+    def set(self, fields: list[str], contents: list[list[str]]) -> None:
+        tags = map(operator.itemgetter(fields.index("upos"), fields.index("feats")), contents)
+        self.tagged = [[_shared((word, *next(tags))) for word in each] for each in self.sentences]
 
 
 @functools.lru_cache(maxsize=2)
