@@ -139,6 +139,7 @@ def test_every_visible_worksheet_with_headings_is_read(tmp_path):
         (b"english,notes\nHi.,x\n", "no column holds translations"),
         (b"english,answer,verdict\nHi.,Oi.,maybe\n", ":2: unknown verdict 'maybe'"),
         (b"english,answer,verdict\nHi.,Oi.,\n", "only prompts that are not reviewed"),
+        (b"english,answer,OK?\nHi.,Oi.,no\n", ":2: .* looks like a column of verdicts"),
         (b"english,answer,weight\nHi.,Oi.,-1\n", ":2: a weight is a number from 0 up"),
         (b"PK\x03\x04 cut off", "no .xlsx workbook, or a damaged one"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),

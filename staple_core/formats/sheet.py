@@ -24,6 +24,7 @@ YES = ("yes", "y", "true", "1", "ok", "accept", "accepted", "✓", "✔")
 NO = ("no", "n", "false", "0", "reject", "rejected", "✗", "✘")
 WARNING_HEADING = "model warning"
 _PROMPTS_NAMED = 5
+_VERDICT_LOOKALIKES = ("ok", "accept", "accepted", "approved", "correct", "valid", "review")
 
 Cells = tuple[Place, list[str]]
 Table = tuple[Layout, Iterator[Cells]]
@@ -105,6 +106,7 @@ class Sheet(Format):
         left_out: dict[str, list[str]] = {}
         count = 0
         for group in self._by_prompt(source):
+            _refuse_misnamed_verdicts(group, source)
             verdicts = [(row, row.verdict(source)) for row in group]
             verdicts = [(row, verdict) for row, verdict in verdicts if row.texts]
             if reason := _reason_to_leave_out([verdict for _, verdict in verdicts]):
@@ -232,6 +234,16 @@ def _carried(layout: Layout) -> list[tuple[int, str]]:
         uses[heading] += 1
         carried.append((column, heading if uses[heading] == 1 else f"{heading} {uses[heading]}"))
     return carried
+
+
+def _refuse_misnamed_verdicts(rows: Sequence[_Row], source: Source) -> None:
+    """Under another heading, a rejection would be carried along and its row taken as gold."""
+    for row in rows if rows[0].layout.verdict is None else ():
+        for heading, value in row.prompt.extra:
+            if value.lower() in NO and heading.lower().rstrip("?") in _VERDICT_LOOKALIKES:
+                raise source.error(
+                    row.place, f"'{heading}' looks like a column of verdicts; head it `verdict`"
+                )
 
 
 def _reason_to_leave_out(verdicts: Sequence[bool | None]) -> str | None:
