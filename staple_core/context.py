@@ -44,6 +44,8 @@ class Context:
     lang: str | None = None
     """The ISO code of the target language."""
     target_tag: str | None = None
+    source_lang: str | None = "en"
+    """The code or tag of the language that is translated from, for models that must be told."""
     train: tuple[Path, ...] = attrs.field(default=(), converter=_paths)
     """Gold files without lists, for language models and rules to learn from."""
     device: str = "auto"
@@ -88,7 +90,10 @@ class Context:
     def reverse(self) -> Translator:
         """The model that translates back, into English."""
         self._need("reverse_model")
-        return attrs.evolve(self, lang="en", target_tag=None)._open((str(self.reverse_model),))
+        # A tag says more than `lang` does, unless it is an instruction in words, as T5's.
+        source = self.lang if " " in (self.target_tag or " ") else self.target_tag
+        swapped = attrs.evolve(self, source_lang=source, lang=self.source_lang, target_tag=None)
+        return swapped._open((str(self.reverse_model),))
 
     def train_gold(self) -> Gold:
         """The references in `train`, without the prompts that the run is scored on."""
@@ -106,7 +111,8 @@ class Context:
             raise StapleError(f"this needs {FLAGS[field]}, or `{field}` in the chain's [context]")
 
     def _open(self, models: tuple[str, ...]) -> Translator:
-        key = (models, self.lang, self.target_tag, self.device, self.precision, self.backend)
+        languages = (self.source_lang, self.lang, self.target_tag)
+        key = (models, languages, self.device, self.precision, self.backend)
         if key not in self._opened:
             backend = self.registry.backend_for(models[0], self.backend)
             self._opened[key] = backend.open(models, self)

@@ -1,8 +1,11 @@
 """The files of a Hugging Face model, in a folder or on the hub."""
 
+import contextlib
 import functools
+import io
 import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +14,47 @@ from numpy.typing import NDArray
 from staple_core.errors import StapleError, require
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
-_SMALL_FILES = ["*.json", "*.spm", "*.model"]
+_TOKENIZER_FILES = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt"]
+_SAFE_WEIGHTS = ["model.safetensors", "model-*.safetensors"]
+
+
+def locate(model: str) -> Path:
+    """A model's file or folder; for a hub name, its copy in the hub's cache."""
+    if not _is_on_hub(model):
+        return Path(model).expanduser()
+    folder = _download(model, *_TOKENIZER_FILES, *_SAFE_WEIGHTS)
+    return folder if any(folder.glob("*.safetensors")) else _download(model, "pytorch_model*.bin")
+
+
+def _is_on_hub(model: str) -> bool:
+    path = Path(model).expanduser()
+    if path.exists():
+        return False
+    # A name inside a folder that exists is a mistyped path, and is not sent to the hub.
+    is_path = path.suffix == ".pt" or ("/" in model and path.parent.exists())
+    if is_path or not _HUB_NAME.fullmatch(model):
+        raise StapleError(f"{model}: no such model folder or checkpoint")
+    return True
 
 
 @functools.cache
-def locate(model: str) -> Path:
-    """A model's file or folder; for a hub name, its copy in the hub's cache."""
-    path = Path(model).expanduser()
-    if path.exists():
-        return path
-    # A name inside a folder that exists is a mistyped path, and is not sent to the hub.
-    if not _HUB_NAME.fullmatch(model) or ("/" in model and path.parent.exists()):
-        raise StapleError(f"{model}: no such model folder")
+def _download(model: str, *patterns: str) -> Path:
     hub = require("huggingface_hub", "nmt")
+    # The hub draws its progress bars even into a log.
+    bars = sys.stderr if sys.stderr.isatty() else io.StringIO()
     try:
-        folder = Path(hub.snapshot_download(model, allow_patterns=[*_SMALL_FILES, "*.safetensors"]))
-        if not any(folder.glob("*.safetensors")):
-            hub.snapshot_download(model, allow_patterns=["pytorch_model*.bin"])
+        with contextlib.redirect_stderr(bars):
+            folder = hub.snapshot_download(model, allow_patterns=[*patterns], ignore_patterns="*/*")
     except Exception as error:  # The hub's errors derive from those of its HTTP library.
-        reason = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise StapleError(f"{model} is no folder, and the hub did not give it: {reason}") from error
-    return folder
+        raise StapleError(
+            f"{model} is no folder, and the hub did not give it: {first_line(error)}"
+        ) from error
+    return Path(folder)
+
+
+def first_line(error: Exception) -> str:
+    """The gist of another library's error."""
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
 
 
 def read_json(file: Path) -> dict[str, Any]:
@@ -44,8 +67,9 @@ def read_json(file: Path) -> dict[str, Any]:
 
 
 def read_config(model: str) -> dict[str, Any]:
-    """A model's config.json, or nothing if it has none."""
-    file = locate(model) / "config.json"
+    """A model's config.json, or nothing if it has none. No weights are downloaded for it."""
+    folder = _download(model, "config.json") if _is_on_hub(model) else locate(model)
+    file = folder / "config.json"
     return read_json(file) if file.is_file() else {}
 
 

@@ -10,8 +10,10 @@ import numpy as np
 
 from staple_core.errors import StapleError
 from staple_core.nmt.checkpoint import Activation, Architecture, Checkpoint, fuse, sinusoids
+from staple_core.nmt.loaders.complete import complete
 from staple_core.nmt.loaders.folder import locate, read_config, read_json, read_weights
 from staple_core.nmt.loaders.tags import choose_tag
+from staple_core.nmt.ragged import Floats
 from staple_core.nmt.tokenizer import Tokenizer, Vocabulary, sentencepiece_splitter
 
 ACTIVATIONS: dict[str, Activation] = {
@@ -32,8 +34,10 @@ def accepts(model: str) -> bool:
 def load(model: str, lang: str | None = None, target_tag: str | None = None) -> Checkpoint:
     folder, config = locate(model), read_config(model)
     try:
-        tokenizer = _tokenizer(model, folder, config, lang, target_tag)
-        return Checkpoint(architecture_of(config), _weights(folder, config), tokenizer)
+        tokenizer, width = load_tokenizer(model, lang, target_tag), config["d_model"]
+        positions = sinusoids(range(config["max_position_embeddings"]), width, width // 2)
+        weights = weights_of(folder, config, positions)
+        return complete(Checkpoint(architecture_of(config), weights, tokenizer))
     except KeyError as error:
         raise StapleError(f"{model} is not a whole Marian model: it lacks {error}") from None
 
@@ -50,9 +54,10 @@ def architecture_of(config: Mapping[str, Any]) -> Architecture:
     )
 
 
-def _weights(folder: Path, config: Mapping[str, Any]) -> dict[str, Any]:
+def weights_of(folder: Path, config: Mapping[str, Any], positions: Floats) -> dict[str, Any]:
+    """The weights in a folder. `positions` is the table to use if none is stored."""
     stored = {name.removeprefix("model."): array for name, array in read_weights(folder).items()}
-    weights = fuse({name: array for name, array in stored.items() if ".layers." in name})
+    weights = fuse({name: array for name, array in stored.items() if ".layer" in name})
 
     def first_of(*names: str) -> Any:
         """Tied weights are stored under just one of their names."""
@@ -68,16 +73,13 @@ def _weights(folder: Path, config: Mapping[str, Any]) -> dict[str, Any]:
     weights["output.weight"] = weights[decoder] if is_tied else stored["lm_head.weight"]
     no_bias = np.zeros(len(weights["output.weight"]), np.float32)
     weights["output.bias"] = stored.get("final_logits_bias", no_bias).reshape(-1)
-    width = config["d_model"]
-    table = sinusoids(range(config["max_position_embeddings"]), width, width // 2)
     for name in ("encoder.embed_positions.weight", "decoder.embed_positions.weight"):
-        weights[name] = stored.get(name, table)
+        weights[name] = stored.get(name, positions)
     return weights
 
 
-def _tokenizer(
-    model: str, folder: Path, config: Mapping[str, Any], lang: str | None, target_tag: str | None
-) -> Tokenizer:
+def load_tokenizer(model: str, lang: str | None, target_tag: str | None) -> Tokenizer:
+    folder, config = locate(model), read_config(model)
     source_ids = read_json(folder / "vocab.json")
     separate = folder / "target_vocab.json"
     target_ids = read_json(separate) if separate.is_file() else source_ids
