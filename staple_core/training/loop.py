@@ -45,12 +45,13 @@ class Loop:
         origin = self.budget.seconds, progress.spent
         stream = batches_for(self.learner, examples)
         while not progress.stopped_by:
-            batch = next(stream)
+            began, batch = self.budget.seconds, next(stream)
             progress.step += 1
             progress.examples += len(batch) * self.learner.team.size
             progress.rates.append(settings.rate(progress.step, progress.spent))
             progress.losses.append(self.learner.update(batch, progress.step, progress.rates[-1]))
-            before, progress.spent = progress.spent, self.learner.team.leaders(self._spent(*origin))
+            spent = self._spent(self.budget.seconds - began, *origin)
+            before, progress.spent = progress.spent, self.learner.team.leaders(spent)
             is_due = progress.step - progress.checks[-1].step >= self.check_every
             if is_due or int(progress.spent * CHECKS) > int(before * CHECKS):
                 self._check()
@@ -62,7 +63,7 @@ class Loop:
             after_update(self)
         return self.learner.checkpoint(self.best)
 
-    def _spent(self, seconds_before: float, spent_before: float) -> float:
+    def _spent(self, update_seconds: float, seconds_before: float, spent_before: float) -> float:
         """The share of the budget that is used, by whichever limit is nearest."""
         budget, progress = self.budget, self.progress
         shares = [
@@ -70,7 +71,8 @@ class Loop:
             progress.examples / (budget.examples or math.inf),
         ]
         if budget.minutes:
-            closing = CLOSING_SECONDS + 1.5 * self._judging_seconds
+            # The next update and the last check must still fit.
+            closing = CLOSING_SECONDS + update_seconds + 1.5 * self._judging_seconds
             available = max(60 * budget.minutes - closing - seconds_before, 1e-3)
             used = (budget.seconds - seconds_before) / available
             shares.append(spent_before + (1 - spent_before) * used)
