@@ -34,8 +34,9 @@ def open_translator(checkpoints: Sequence[Checkpoint], context: Context) -> Tran
     if device == "cpu":
         from staple_core.nmt.cpu.kernels import CpuKernels
 
-        on_cpu = [CpuKernels(each, int8=context.precision != "float32") for each in checkpoints]
-        return TreeTranslator(checkpoints, on_cpu, context.cores)
+        int8 = context.precision != "float32"
+        on_cpu = [CpuKernels(each, int8) for each in checkpoints]
+        return TreeTranslator(checkpoints, on_cpu, context.cores, reuse_endings=int8)
     if context.precision == "int8":
         raise StapleError("--precision int8 is for CPUs; leave it out, or give --device cpu")
     from staple_core.nmt.torch_kernels import TorchKernels, to_tensors

@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from staple_core.nmt.ragged import Ragged
-from staple_core.nmt.transformer import Transformer
 from staple_core.nmt.tree import Decoder, prefix_tree
 
 
 def score_targets(
-    models: Sequence[Transformer],
+    decoder: Decoder,
     sources: Ragged,
     targets: Sequence[Sequence[Sequence[int]]],
     decoder_start: Sequence[int],
@@ -21,7 +20,7 @@ def score_targets(
     by_node = np.argsort(predictors, kind="stable")
     sorted_predictors = predictors[by_node]
     token_scores = np.empty(len(flat.tokens))
-    decoder = Decoder(models, sources, len(nodes.tokens))
+    decoder.begin(sources, len(nodes.tokens))
     for start, stop, log_probs in decoder.extend(nodes):
         wanted = by_node[slice(*np.searchsorted(sorted_predictors, [start, stop]))]
         rows, tokens = predictors[wanted] - start, flat.tokens[wanted]

@@ -4,26 +4,24 @@ A round extends each prompt's most promising prefixes, whatever their lengths. G
 therefore finish early and set a floor, and as a prefix's score only falls, all below it are dead.
 """
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from staple_core.nmt import views
 from staple_core.nmt.compiled import LOWEST
-from staple_core.nmt.frontier import Entries, Frontier, Policy
-from staple_core.nmt.ragged import Floats, Ints, Ragged
+from staple_core.nmt.endings import Endings
+from staple_core.nmt.entries import Entries
+from staple_core.nmt.frontier import Frontier
+from staple_core.nmt.policy import Policy
+from staple_core.nmt.ragged import Floats, Ints
 from staple_core.nmt.tokenizer import Tokenizer
-from staple_core.nmt.transformer import Transformer
 from staple_core.nmt.tree import Decoder, Nodes, prefix_tree
 
 WINDOW_SLACK = 4.0
 """How much of its lead a token may lose later to a sibling, in nats, before any floor is known."""
-SMALLEST_WIDTH = 8
 PREFIXES_PER_HYPOTHESIS = 80
 """Bounds the memory of a long prompt, whose tree is made narrower instead."""
-STATS = [0, 0]
 
 
 class Hypotheses(NamedTuple):
@@ -36,75 +34,60 @@ class Hypotheses(NamedTuple):
     """All their tokens in a run, each closing with the end of sentence."""
 
 
-def policy_for(nbest: int, window: float = math.inf) -> Policy:
-    return Policy(
-        nbest,
-        min(window, -LOWEST),
-        foresight=0.5,
-        waiting=2 * nbest + 16,
-        first_round=2,
-        growth=0.25,
-        largest_round=max(nbest // 4, 4),
-    )
-
-
-def expected_prefixes(policy: Policy, source_length: int) -> int:
-    """A rough size of a prompt's tree, to fill batches by."""
-    wanted = min(policy.nbest, math.exp(min(policy.window, 20) * 0.9))
-    return int((wanted + 2) * (source_length + 2) * 0.6)
-
-
 def search(
-    models: Sequence[Transformer],
-    tokenizer: Tokenizer,
-    sources: Ragged,
-    policy: Policy,
-    positions: int,
+    decoder: Decoder, tokenizer: Tokenizer, policy: Policy, positions: int, reuse_endings: bool
 ) -> Hypotheses:
-    """The most probable translations of each source that fit into `positions` tokens."""
-    end, forced = tokenizer.target.end, len(tokenizer.decoder_start)
-    room = sum(expected_prefixes(policy, length) for length in sources.lengths.tolist())
-    decoder = Decoder(models, sources, 2 * room)
+    """The most probable translations of the decoder's sources that fit into `positions` tokens."""
+    sources, end, forced = decoder.sources, tokenizer.target.end, len(tokenizer.decoder_start)
     budget = PREFIXES_PER_HYPOTHESIS * max(policy.nbest, 1000) // (2 * sources.lengths + 10)
-    widths = np.minimum(max(policy.nbest, SMALLEST_WIDTH), budget)
-    frontier = Frontier(policy, end, widths, np.minimum(3 * sources.lengths + 12, positions - 1))
+    max_depths = np.minimum(3 * sources.lengths + 12, positions - 1)
+    frontier = Frontier(policy, np.minimum(policy.width, budget), max_depths)
+    endings = Endings(len(sources), policy.nbest, tokenizer.target.is_stop)
     banned = np.array([*tokenizer.banned, end], np.int32)
 
     nodes, _, _ = prefix_tree([[[end]]] * len(sources), tokenizer.decoder_start)
     scores = np.zeros(len(nodes.tokens), np.float32)
     floors = np.where(nodes.depths == forced - 1, LOWEST, 1).astype(np.float32)
     while len(scores):
-        STATS[0] += len(scores)
-        STATS[1] += 1
-        new = _continuations(decoder, nodes, scores, floors, policy, banned)
-        is_empty = (new.tokens == end) & (decoder.nodes.depths[new.parents] < forced)
-        nodes, scores, floors = frontier.advance(new.take(~is_empty), decoder.nodes.depths)
-    return _read_off(decoder.nodes, frontier.entries, policy.nbest, forced)
+        first = decoder.count
+        rows, tokens, values = _continuations(decoder, nodes, floors, policy, banned)
+        new = Entries(
+            nodes.owners[rows], rows + first, tokens, scores[rows] + values, tokens == end
+        )
+        if first == 0:
+            new = new.take(~new.finished)  # No translation is empty.
+        elif reuse_endings:
+            endings.learn(decoder.nodes, new, values)
+            endings.finish(decoder.nodes, new)
+            endings.finish(decoder.nodes, frontier.entries)
+        nodes, scores, floors = frontier.advance(new, decoder.nodes.depths)
+    return _read_off(decoder.nodes, frontier.entries, policy.nbest, forced, end)
 
 
 def _continuations(
-    decoder: Decoder, nodes: Nodes, scores: Floats, floors: Floats, policy: Policy, banned: Ints
-) -> Entries:
-    """Each node's end of sentence (the last of `banned`), and its other tokens of use."""
-    first, kernels, found = decoder.count, decoder.kernels, []
-    window, most = policy.window + WINDOW_SLACK, max(policy.nbest, SMALLEST_WIDTH)
+    decoder: Decoder, nodes: Nodes, floors: Floats, policy: Policy, banned: Ints
+) -> tuple[Ints, Ints, Floats]:
+    """As `Kernels.pick`, with each row's end of sentence (the last of `banned`) first."""
+    kernels, found = decoder.kernels, []
+    window, most = policy.window + WINDOW_SLACK, policy.width
     for start, stop, log_probs in decoder.extend(nodes):
         rows, ends = np.arange(stop - start, dtype=np.int32), banned[-1:].repeat(stop - start)
         found.append((rows + start, ends, kernels.look_up(log_probs, rows, ends)))
         rows, tokens, values = kernels.pick(log_probs, floors[start:stop], window, most, banned)
         found.append((rows + start, tokens, values))
     rows, tokens, values = map(np.concatenate, zip(*found, strict=True))
-    entries = Entries(nodes.owners[rows], rows + first, tokens, scores[rows] + values)
-    return entries.take(np.argsort(rows, kind="stable"))
+    order = np.argsort(rows, kind="stable")
+    return rows[order], tokens[order], values[order]
 
 
-def _read_off(nodes: Nodes, finished: Entries, nbest: int, forced: int) -> Hypotheses:
+def _read_off(nodes: Nodes, finished: Entries, nbest: int, forced: int, end: int) -> Hypotheses:
     finished = finished.take(np.lexsort((-finished.scores, finished.owners)))
     ranks = np.arange(len(finished.owners)) - np.searchsorted(finished.owners, finished.owners)
-    owners, last_nodes, ends, scores = finished.take(ranks < nbest)
-    index, counts = views.paths(nodes.parents, last_nodes, nodes.depths[last_nodes])
-    table = np.pad(nodes.tokens[index], ((0, 0), (0, 1)))
-    table[np.arange(len(table)), counts] = ends
-    places = np.arange(table.shape[1])
-    tokens = table[(places >= forced) & (places <= counts[:, None])]
-    return Hypotheses(owners, scores, counts + 1 - forced, tokens)
+    owners, parents, last_tokens, scores, _ = finished.take(ranks < nbest)
+    index, counts = views.paths(nodes.parents, parents, nodes.depths[parents])
+    table = np.pad(nodes.tokens[index], ((0, 0), (0, 2)))  # [hypotheses, places]
+    rows, places = np.arange(len(table)), np.arange(table.shape[1])
+    table[rows, counts], table[rows, counts + 1] = last_tokens, end
+    stops = counts + 1 + (last_tokens != end)
+    tokens = table[(places >= forced) & (places < stops[:, None])]
+    return Hypotheses(owners, scores, stops - forced, tokens)

@@ -16,6 +16,7 @@ from staple_core.nmt.ragged import Ints
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ´", "'") | dict.fromkeys("“”„‟«»", '"'))
 _FANCY_QUOTE = re.compile(f"[{''.join(map(chr, _PLAIN_QUOTES))}]")
 _BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_STOPS = ".!?。！？।"
 _SPACES = re.compile("  +")
 
 Splitter = Callable[[str], list[str]]
@@ -57,6 +58,13 @@ class Vocabulary:
         """The sentences in a run of tokens, each of which closes with the end of sentence."""
         text = b"".join(self._spellings[tokens].tolist()).decode(errors="ignore")
         return [line.strip() for line in _SPACES.sub(" ", text).split("\n")[:-1]]
+
+    @functools.cached_property
+    def is_stop(self) -> NDArray[np.bool_]:
+        """For each id, whether its piece is a mark that ends sentences."""
+        table = np.zeros(len(self._spellings), bool)
+        table[[self.ids[stop] for stop in _STOPS if stop in self.ids]] = True
+        return table
 
     @functools.cached_property
     def _spellings(self) -> NDArray[Any]:

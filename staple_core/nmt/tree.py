@@ -91,14 +91,23 @@ class Decoder:
     A node's keys and values are written once, and stay where they are.
     """
 
-    def __init__(self, models: Sequence[Transformer], sources: Ragged, room: int) -> None:
+    def __init__(self, models: Sequence[Transformer]) -> None:
         self.kernels = models[0].kernels
         self.nodes = Nodes.empty(0)
         self.count = 0
-        self._models, self._offsets = models, sources.offsets
-        self._memories = [model.encode(sources) for model in models]
-        self._caches = [[layer[:0] for layer in memory] for memory in self._memories]
-        self._make_room(room)
+        self._models = models
+        self._caches = [
+            [model.kernels.empty(0, 2 * model.architecture.width)]
+            * model.architecture.decoder_layers
+            for model in models
+        ]
+
+    def begin(self, sources: Ragged, room: int) -> None:
+        """Start an empty tree for about `room` nodes. It reuses the memory of the last one."""
+        self.sources, self.count = sources, 0
+        self._memories = [model.encode(sources) for model in self._models]
+        if room > len(self.nodes.tokens):
+            self._make_room(room)
 
     def extend(self, new: Nodes) -> Iterator[tuple[int, int, Rows]]:
         """Add nodes. Yields blocks: a start and stop in `new`, and the next tokens' log-probabilities."""
@@ -117,7 +126,7 @@ class Decoder:
         _, tokens, depths, owners = self.nodes.part(start, stop)
         numbers = np.arange(start, stop, dtype=np.int32)
         tree_view = self.kernels.paths(self.nodes.parents, numbers, depths)
-        memory_view = self.kernels.spans(self._offsets, owners)
+        memory_view = self.kernels.spans(self.sources.offsets, owners)
         log_probs = [
             model.kernels.log_probs(
                 model.decode(tokens, depths, tree_view, memory, memory_view, cache, start)

@@ -1,5 +1,6 @@
 """Generation and rescoring with our own Transformer: text in, text out, on all cores."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,14 @@ from staple_core.batching import batches, map_in_order
 from staple_core.candidates import Candidates
 from staple_core.errors import StapleError, excerpt
 from staple_core.nmt.checkpoint import Checkpoint
-from staple_core.nmt.frontier import Policy
 from staple_core.nmt.hypotheses import to_candidates
 from staple_core.nmt.kernels import Kernels
+from staple_core.nmt.policy import Policy, policy_for
 from staple_core.nmt.ragged import Ragged
 from staple_core.nmt.rescoring import score_targets
-from staple_core.nmt.search import expected_prefixes, policy_for, search
+from staple_core.nmt.search import search
 from staple_core.nmt.transformer import Transformer
+from staple_core.nmt.tree import Decoder
 from staple_core.prompt import Prompt
 from staple_core.translator import DEFAULT_NBEST, UNBOUNDED, Bound, Scores, Translator
 
@@ -27,8 +29,6 @@ R = TypeVar("R")
 _Encoded = tuple[Prompt, list[int]]
 _Pair = tuple[list[int], list[list[int]]]
 
-MERGE_MARGIN = 1.0
-"""How far past a chain's threshold to search, in nats, for spellings that merge with kept ones."""
 TARGETS_PER_TREE = 2000
 
 
@@ -36,7 +36,11 @@ class TreeTranslator(Translator):
     """One model, or an ensemble of models with one tokenizer, each with its kernels."""
 
     def __init__(
-        self, checkpoints: Sequence[Checkpoint], kernels: Sequence[Kernels], threads: int
+        self,
+        checkpoints: Sequence[Checkpoint],
+        kernels: Sequence[Kernels],
+        threads: int,
+        reuse_endings: bool = False,
     ) -> None:
         self.tokenizer = checkpoints[0].tokenizer
         self.models = [
@@ -47,25 +51,28 @@ class TreeTranslator(Translator):
         self._target_limit = min(each.positions("decoder") for each in checkpoints)
         self._batch_prefixes = kernels[0].batch_prefixes
         self._threads = threads
+        self._reuse_endings = reuse_endings
+        self._idle_decoders: list[Decoder] = []
 
     def generate(
         self, prompts: Iterable[Prompt], nbest: int = DEFAULT_NBEST, bound: Bound = UNBOUNDED
     ) -> Iterator[Candidates]:
-        # Equal keys merge, so the top candidates take more hypotheses than that.
-        policy = policy_for(min(nbest, 3 * bound.top + 16), bound.delta + MERGE_MARGIN)
+        policy = policy_for(nbest, bound)
 
         def work(batch: list[_Encoded]) -> list[Candidates]:
-            lists = self._search(batch, policy)
-            for at, found in enumerate(lists):
-                if policy.nbest < nbest and len(found) <= bound.top and policy.window > 1e9:
-                    lists[at] = self._search([batch[at]], policy_for(nbest))[0]
+            lists = []
+            for item, (found, is_full) in zip(batch, self._search(batch, policy), strict=True):
+                if is_full and policy.nbest < nbest and len(found) <= bound.top:
+                    # So many merged that the top ones are not all there.
+                    [(found, _)] = self._search([item], policy_for(nbest, Bound(delta=bound.delta)))
+                lists.append(found)
             return lists
 
         encoded = (
             (prompt, self._encode(prompt.text, f"the prompt {prompt}")) for prompt in prompts
         )
         work_list = batches(
-            encoded, self._batch_prefixes, lambda item: expected_prefixes(policy, len(item[1])) + 32
+            encoded, self._batch_prefixes, lambda item: policy.expected_prefixes(len(item[1])) + 32
         )
         return itertools.chain.from_iterable(self._map(work, work_list))
 
@@ -81,7 +88,8 @@ class TreeTranslator(Translator):
 
         def work(batch: list[_Pair]) -> NDArray[np.float64]:
             ragged, groups = Ragged.of([pair[0] for pair in batch]), [pair[1] for pair in batch]
-            return score_targets(self.models, ragged, groups, self.tokenizer.decoder_start)
+            with self._decoder() as decoder:
+                return score_targets(decoder, ragged, groups, self.tokenizer.decoder_start)
 
         work_list = batches(
             pairs(), self._batch_prefixes // 10, lambda pair: len(pair[0]) + sum(map(len, pair[1]))
@@ -91,21 +99,35 @@ class TreeTranslator(Translator):
         edges = itertools.pairwise(itertools.accumulate(map(len, targets), initial=0))
         return [Scores(logprobs[start:stop], length[start:stop]) for start, stop in edges]
 
-    def _search(self, batch: list[_Encoded], policy: Policy) -> list[Candidates]:
-        sources = Ragged.of([tokens for _, tokens in batch])
-        found = search(self.models, self.tokenizer, sources, policy, self._target_limit)
+    @contextlib.contextmanager
+    def _decoder(self) -> Iterator[Decoder]:
+        """A decoder that no other thread is using. Fresh memory would cost a twentieth more time."""
+        try:
+            decoder = self._idle_decoders.pop()
+        except IndexError:
+            decoder = Decoder(self.models)
+        yield decoder
+        self._idle_decoders.append(decoder)
+
+    def _search(self, batch: list[_Encoded], policy: Policy) -> list[tuple[Candidates, bool]]:
+        """Each prompt's list, and whether it came from as many hypotheses as the policy allows."""
+        sources = [tokens for _, tokens in batch]
+        room = 2 * sum(policy.expected_prefixes(len(tokens)) for tokens in sources)
+        with self._decoder() as decoder:
+            decoder.begin(Ragged.of(sources), room)
+            found = search(decoder, self.tokenizer, policy, self._target_limit, self._reuse_endings)
         texts = self.tokenizer.target.decode(found.tokens)
         edges = np.searchsorted(found.owners, np.arange(len(batch) + 1)).tolist()
         lists = []
         for (prompt, tokens), (start, stop) in zip(batch, itertools.pairwise(edges), strict=True):
             source = self.tokenizer.source
             unknown = source.unknown_pieces(prompt.text) if source.unknown in tokens else []
-            rows = slice(
-                start, stop if len(tokens) > len(self.tokenizer.source_start) + 1 else start
+            is_blank = len(tokens) == len(self.tokenizer.source_start) + 1
+            rows = slice(start, start if is_blank else stop)
+            made = to_candidates(
+                prompt, texts[rows], found.scores[rows], found.lengths[rows], unknown
             )
-            lists.append(
-                to_candidates(prompt, texts[rows], found.scores[rows], found.lengths[rows], unknown)
-            )
+            lists.append((made, stop - start == policy.nbest))
         return lists
 
     def _encode(self, text: str, name: str) -> list[int]:
