@@ -4,7 +4,7 @@ from typing import Self
 import attrs
 
 from staple_core import Context, Prompt, Step, hookimpl, param
-from staple_plugins.hiragana.readings import kakasi, readable_words
+from staple_plugins.hiragana.readings import dictionary, readable_words
 from staple_plugins.language import LanguageExpansion, Rewriter, choose_language, combinations
 
 
@@ -22,7 +22,7 @@ class Hiragana(LanguageExpansion):
 
     def load(self, context: Context) -> Self:
         choose_language(self.lang or context.lang, ["ja"])
-        kakasi()
+        dictionary()
         return self
 
     def rewriter(self, prompt: Prompt) -> Rewriter:

@@ -9,9 +9,8 @@ from typing import Any
 from staple_core import require
 from staple_plugins.language import Edit
 
-_KANJI = "一-鿿々"
+_KANJI = "一-鿿々㐀-䶿\uf900-\ufaff\U00020000-\U000323af"
 _HIRAGANA = "".join(map(chr, range(ord("ぁ"), ord("ん") + 1)))
-# pykakasi loses or repeats text around emoji, rare kanji and line breaks, so it sees none of them.
 _RUN = re.compile(f"[{_KANJI}]+(?=([ぁ-ん]{{0,5}}(?:[{_KANJI}][ぁ-ん]?)?))")
 _CONTEXT = 3
 """How many characters before a word are looked at."""
@@ -47,8 +46,8 @@ def readable_words(text: str) -> list[Edit]:
 
 
 @functools.cache
-def kakasi() -> Any:
-    return require("pykakasi", "ja").kakasi()
+def dictionary() -> Any:
+    return require("pykakasi.kanji", "ja").Kanwa()
 
 
 @functools.lru_cache(maxsize=1 << 17)
@@ -68,7 +67,7 @@ def _read_run(before: str, run: str, after: str) -> tuple[list[Edit], int]:
 
 def _word_at(text: str, place: int) -> tuple[str, str]:
     """The word that starts at a place, and its reading or else nothing."""
-    word, reading = _first_word(text[place:])
+    word, reading = first_word(text[place:])
     stem = word.rstrip(_HIRAGANA)
     for pattern, correction in _corrections().get(text[place], ()):
         if (match := pattern.match(text, place)) and len(match[0]) >= len(stem):
@@ -77,7 +76,7 @@ def _word_at(text: str, place: int) -> tuple[str, str]:
     else:
         # Its dictionary has verb forms that do not exist, and these swallow particles: 会を, 列の.
         if len(stem) == 1 and word[1:] in ("を", "は", "の"):
-            word, reading = _first_word(stem)
+            word, reading = first_word(stem)
         if word[0] in _NUMERALS:
             return word, ""
         follower = _AFTER_LONE_KANJI if len(word) == 1 else _AFTER_NOUN
@@ -89,12 +88,17 @@ def _word_at(text: str, place: int) -> tuple[str, str]:
     return word, "" if is_suffix or is_voiced else reading
 
 
-@functools.lru_cache(maxsize=1 << 17)
-def _first_word(text: str) -> tuple[str, str]:
-    first = (kakasi().convert(text) or [{"orig": ""}])[0]
-    if not first["orig"] or not text.startswith(first["orig"]):
-        return text[0], ""
-    return first["orig"], first["hira"] if _SOUND_READING.fullmatch(first["hira"]) else ""
+def first_word(text: str) -> tuple[str, str]:
+    """The longest word of pykakasi's dictionary that a text starts with, and its reading.
+
+    `convert` finds the same, but far more slowly, and garbles text around emoji and rare kanji.
+    """
+    entries = dictionary().load(text[0]) or {}
+    for length in range(len(text), 0, -1):
+        for reading, context in entries.get(text[:length], ()):
+            if context is None:
+                return text[:length], reading if _SOUND_READING.fullmatch(reading) else ""
+    return text[0], ""
 
 
 @functools.cache

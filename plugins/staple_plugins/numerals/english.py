@@ -17,8 +17,8 @@ _VALUES = {name: value for names in _NAMES for value, name in enumerate(names.sp
 _VALUES |= {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80}
 _VALUES |= {"ninety": 90, "hundred": 100, "thousand": 1000, "twice": 2, "both": 2}
 _PRONOUN_ONE = re.compile(
-    r"\b(?:this|that|the|which|no|any|every|each|another|other|last|next|\w+ty|an? \w+|the \w+) one\b"
-    r"|\bone (?:of|another|day|'s|must|should|can|cannot|never|who|that|for|to|in|is|has|does)\b|\bone$"
+    r"\b(?:this|that|the|which|no|any|every|each|another|other|last|next|\w+ty|the \w+) one\b"
+    r"|\bone(?:$| (?:of|another|day|'s|must|should|can|never|who|that|for|to|in|is|has|does)\b)"
 )
 
 

@@ -16,6 +16,7 @@ from staple_plugins.numerals.system import (
     whole_numbers,
     word_after,
     word_before,
+    word_list,
 )
 
 VALUES = numbered("nulla egy kettő/két három négy öt hat hét nyolc kilenc") | numbered(
@@ -28,56 +29,10 @@ _PART = alternatives([*VALUES, *SCALES])
 # The suffixes that leave a numeral's stem as it is.
 _SUFFIX = "kor|ig|r[ae]|[tbr][óő]l|b[ae]n|h[oeö]z|n[áé]l|sz[oeö]r"
 _NUMERAL = re.compile(rf"(?<![\w-])({_PART}(?:-?{_PART})*)({_SUFFIX})?(?![\w-])", re.IGNORECASE)
-_MONTHS = (
-    "január",
-    "február",
-    "március",
-    "április",
-    "május",
-    "június",
-    "július",
-    "augusztus",
-    "szeptember",
-    "október",
-    "november",
-    "december",
-)
+_MONTHS = word_list("hu", "months")
 _VAGUE = {"több", "néhány", "pár", "sok", "hány", "fél", "másfél"}
-_BEFORE_WEEK = {
-    "egy",
-    "minden",
-    "jövő",
-    "múlt",
-    "következő",
-    "előző",
-    "egész",
-    "pár",
-    "néhány",
-    "több",
-    "hány",
-    "első",
-    "utolsó",
-}
-_NOT_COUNTED = {
-    "",
-    "és",
-    "meg",
-    "vagy",
-    "van",
-    "volt",
-    "lesz",
-    "plusz",
-    "mínusz",
-    "a",
-    "az",
-    "is",
-    "nem",
-    "között",
-    "után",
-    "előtt",
-    "körül",
-    "felé",
-}
+_BEFORE_WEEK = word_list("hu", "before_week")
+_NOT_COUNTED = word_list("hu", "not_counted") | {""}
 
 
 def spell(number: int, is_attributive: bool = False) -> str:

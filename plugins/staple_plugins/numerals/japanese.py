@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from staple_plugins.language import Edit
 from staple_plugins.numerals.english import English
 from staple_plugins.numerals.sinitic import Sinitic
-from staple_plugins.numerals.system import NumberSystem, alternatives, whole_numbers
+from staple_plugins.numerals.system import NumberSystem, alternatives, whole_numbers, word_list
 
 KANJI = Sinitic("〇一二三四五六七八九", "十百千万億", bare_myriad=False)
 _COUNTER = re.compile(
@@ -14,65 +14,47 @@ _COUNTER = re.compile(
     "|[ヶケヵカか箇][月国所]|世紀|種類|時間|週間|キロ|メートル|センチ|ドル|ユーロ|マイル|ページ|グラム"
     "|リットル|パーセント|ポンド|フィート|インチ|セント|トン|カップ|ダース|か国|行目|丁目"
 )
-_NUMERAL = re.compile(f"(?<![何数幾唯同統均\\d{KANJI.characters}])[{KANJI.characters}]+")
-_IDIOM = re.compile(
-    alternatives(
-        "一人[でにきぼっ暮娘息前旅一]  一人ひとり 一時[的停期] 一日中 一年中 一度[もに] 一つ[も一] 一人も 一番 一部 一杯[だでにの]?$ "
-        "一通り 一足[先早] 一本気 一人称 二人称 三人称 二度と 三日月 三日坊主 五月雨 五月蝿 七五三 八百屋 万年筆 "
-        "十分[なにだすあ]  十二分 二枚目 三枚目 五分五分 十人十色 四六時中 六本木 百日咳 二日酔 一段 一点張 百人一首 "
-        "五十歩百歩 二束三文 一匹狼 千羽鶴 九分九厘 一分一秒 三つ子 四つ角 八つ当 七つ道具 四つん 二人三脚".split()
-    )
-)
+_DIGITS = KANJI.characters
+_NUMERAL = re.compile(rf"[{_DIGITS}](?<![何数幾唯同統均\d{_DIGITS}].)[{_DIGITS}]*")
+_IDIOM = re.compile(alternatives(word_list("ja", "idioms")))
 _SURELY_COUNTS_ONE = re.compile(
     "つ|時間|週間|[ヶケヵカか箇]月|[年月日個冊枚匹台回歳才円階]|[ァ-ヶ]"
 )
+_YEAR = re.compile(f"[{KANJI.digits}]{{4}}年")
 _VAGUE = re.compile(f"[、,]?[数何{KANJI.characters}]")
 
 
 def to_digits(text: str, english: English) -> Iterator[Edit]:
     idiom_end = 0
     for match in _NUMERAL.finditer(text):
-        word, (start, end) = match[0], match.span()
+        start, end = match.span()
         if idiom := _IDIOM.match(text, start):
             idiom_end = idiom.end()
-        is_counted = bool(_COUNTER.match(text, end))
-        number = KANJI.parse(word)
-        if (
-            number is None
-            and len(word) == 4
-            and text[end : end + 1] == "年"
-            and set(word) <= {*KANJI.digits}
-        ):
-            number = int("".join(str(KANJI.values[digit]) for digit in word))
-        # 二、三日 is "a few days".
-        if number is None or start < idiom_end or _is_in_range(text, start, end):
-            continue
-        if not is_counted:
-            is_alone = not re.search(
-                "[一-鿿々]", text[max(start - 1, 0) : start].strip("第約") + text[end : end + 1]
-            )
-            is_sure = is_alone and (len(word) > 1 or (number in english.numbers and number > 1))
-        elif word == "一":
-            is_sure = (
-                english.counts_one
-                or bool(_SURELY_COUNTS_ONE.match(text, end))
-                or text[start - 1 : start] in ("前", "後", "第")
-                and start > 0
-            )
-        elif text[start : end + 1] == "十分":
-            # It is also "enough".
-            is_sure = (
-                english.has("ten 10 minutes")
-                or text[end + 1 : end + 2] in ("間", "前", "後")
-                or text[start - 1 : start] == "時"
-            )
-        else:
-            is_sure = True
-        if is_sure:
+        number = KANJI.parse(match[0])
+        if _YEAR.match(text, start):
+            number = int("".join(str(KANJI.values[digit]) for digit in match[0]))
+        is_open = start >= idiom_end and not _is_in_range(text, start, end)
+        if is_open and number is not None and _counts(text, start, end, number, english):
             yield from (Edit(start, end, digits) for digits in KANJI.in_digits(number))
 
 
+def _counts(text: str, start: int, end: int, number: int, english: English) -> bool:
+    before = text[max(start - 1, 0) : start]
+    if not _COUNTER.match(text, end):
+        is_in_word = re.search("[一-鿿々]", before.strip("第約") + text[end : end + 1])
+        return not is_in_word and (end - start > 1 or (number > 1 and number in english.numbers))
+    if number == 1:
+        is_sure = bool(_SURELY_COUNTS_ONE.match(text, end)) or before in ("前", "後", "第")
+        return is_sure or english.counts_one
+    if text[start : end + 1] == "十分":
+        # It is also "enough".
+        is_time = before == "時" or text[end + 1 : end + 2] in ("間", "前", "後")
+        return is_time or english.has("ten 10 minutes")
+    return True
+
+
 def _is_in_range(text: str, start: int, end: int) -> bool:
+    """As in 二、三日, "a few days"."""
     is_second = start > 1 and text[start - 1] in "、," and text[start - 2] in KANJI.digits
     return is_second or bool(_VAGUE.match(text, end))
 

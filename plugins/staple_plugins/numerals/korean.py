@@ -7,18 +7,14 @@ from collections.abc import Iterator
 from staple_plugins.language import Edit
 from staple_plugins.numerals.english import English
 from staple_plugins.numerals.sinitic import Sinitic
-from staple_plugins.numerals.system import NumberSystem, alternatives, whole_numbers
+from staple_plugins.numerals.system import NumberSystem, alternatives, whole_numbers, word_list
 
 SINO = Sinitic("영일이삼사오육칠팔구", "십백천만억", bare_myriad=True)
 _TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _UNITS = ("", "한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉")
 _ALONE = {"한": "하나", "두": "둘", "세": "셋", "네": "넷", "스무": "스물"}
-_NATIVE_COUNTERS = frozenset(
-    "명 개 살 시 시간 마리 권 잔 병 장 달 번째 가지 사람 벌 켤레 송이 그루 조각 채 군데 곳 배 번 대".split()
-)
-_SINO_COUNTERS = frozenset(
-    "년 월 일 분 초 원 엔 개월 주 주일 층 세 도 달러 유로 미터 킬로미터 킬로 킬로그램 센티미터 그램 리터 마일 퍼센트 페이지 학년 인분 세기 년대 호".split()
-)
+_NATIVE_COUNTERS = word_list("ko", "native_counters")
+_SINO_COUNTERS = word_list("ko", "sino_counters")
 _ENDING = (
     "(?:간|째|동안|쯤|씩|짜리|정도|반|전|후)?"
     "(?:[은는이가을를의에도만과와로]|으로|에[는서게도]|부터|까지|마다|밖에|보다|이?[나랑]|하고"
@@ -39,9 +35,8 @@ _NATIVE_ALONE = {
     re.sub(f"{alternatives(_ALONE)}$", lambda end: _ALONE[end[0]], word): number
     for word, number in _NATIVE.items()
 }
-_STARTS = re.compile(
-    f"(?<![\\w])[{''.join({word[0] for word in [*_NATIVE, *_NATIVE_ALONE, *_MONTHS]})}{SINO.characters}]"
-)
+_INITIALS = {word[0] for word in (*_NATIVE, *_NATIVE_ALONE, *_MONTHS, *SINO.characters)}
+_STARTS = re.compile(rf"[{''.join(_INITIALS)}](?<!\w\w)")
 _NATIVE_WORD = re.compile(
     f"(?:{alternatives(_TENS[1:])} ?)?{alternatives(_UNITS[1:])}|스무|{alternatives(_TENS[1:])}"
 )

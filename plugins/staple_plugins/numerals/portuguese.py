@@ -179,10 +179,8 @@ def to_words(text: str, english: English) -> Iterator[Edit]:
 
 def _is_feminine(before: str, after: str) -> bool | None:
     """The gender of what is counted, if the words on either side tell it."""
-    if (
-        before in _FEMININE_BEFORE
-        or _FEMININE.fullmatch(after)
-        and after not in ("coração", "corações")
+    if before in _FEMININE_BEFORE or (
+        _FEMININE.fullmatch(after) and after not in ("coração", "corações")
     ):
         return True
     if after in ("", "e"):

@@ -1,7 +1,9 @@
 """What a language must provide, and the arithmetic that all of them share."""
 
 import re
+import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from staple_plugins.language import Edit
@@ -9,6 +11,7 @@ from staple_plugins.numerals.english import English
 
 LIMIT = 10**12
 """Numbers from here on are left as they are."""
+_WORD_LISTS = tomllib.loads((Path(__file__).parent / "words.toml").read_text("utf-8"))
 _DIGIT = re.compile(r"\d")
 _NEXT_WORD = re.compile(r" (\w+)")
 
@@ -18,6 +21,10 @@ class NumberSystem(NamedTuple):
 
     to_digits: Callable[[str, English], Iterable[Edit]]
     to_words: Callable[[str, English], Iterable[Edit]]
+
+
+def word_list(language: str, name: str) -> frozenset[str]:
+    return frozenset(_WORD_LISTS[language][name].split())
 
 
 def numbered(words: str, start: int = 0, step: int = 1) -> dict[str, int]:

@@ -16,6 +16,7 @@ from staple_plugins.numerals.system import (
     whole_numbers,
     word_after,
     word_before,
+    word_list,
 )
 
 VALUES = numbered("không một/mốt hai ba bốn/tư năm/lăm/nhăm sáu bảy/bẩy tám chín mười")
@@ -33,13 +34,8 @@ _SAME = {
 }
 _WORDS = frozenset([*VALUES, *SCALES, "linh", "lẻ"])
 _RUN = re.compile(rf"\b{alternatives(_WORDS)}(?: {alternatives(_WORDS)})*\b", re.IGNORECASE)
-_COUNTED = frozenset(
-    "người con cái chiếc quyển cuốn quả trái đứa bức tấm ngôi căn tờ bộ đôi ly cốc chai bát miếng "
-    "lần giờ tiếng phút giây ngày tuần tháng năm tuổi đô đồng mét cây dặm điều bài câu thứ mùa".split()
-)
-_BEFORE_YEAR = frozenset(
-    "mỗi hàng hằng nhiều vài mấy những các cả nửa đầu cuối giữa từng bao nhiêu quanh suốt".split()
-)
+_COUNTED = word_list("vi", "counted")
+_BEFORE_YEAR = word_list("vi", "before_year")
 _HOMONYMS = {3: "father dad daddy papa parents", 5: "year years", 9: "ripe cooked mature done"}
 _COMPOUNDS = re.compile("ba (?:lan|lô|lê|mẹ|má)|chín (?:chắn|muồi)|năm (?:nay|ngoái|mới|học)")
 
@@ -68,7 +64,7 @@ def parse(text: str) -> int | None:
             " không trăm", ""
         )
 
-    number = evaluate(text.split(), VALUES, SCALES)
+    number = evaluate(plain(text).split(), VALUES, SCALES)
     is_numeral = 0 < number < LIMIT and not text.startswith(("mốt", "tư"))
     return number if is_numeral and plain(spell(number)) == plain(text) else None
 
@@ -107,10 +103,8 @@ def _is_numeral(text: str, start: int, end: int, number: int, english: English) 
     if before.isdigit() or _COMPOUNDS.match(text[start:].lower()):
         return False
     if number == 1:
-        return (
-            before == "tháng"
-            and "january" in english.words
-            or (english.counts_one and len(re.findall(r"(?i)\bmột\b", text)) == 1)
+        return (before == "tháng" and "january" in english.words) or (
+            english.counts_one and len(re.findall(r"(?i)\bmột\b", text)) == 1
         )
     if number not in _HOMONYMS:
         return True

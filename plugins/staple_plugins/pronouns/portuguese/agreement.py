@@ -20,10 +20,6 @@ def agreeing(sentence: Sentence, place: int, person: int | None = None) -> list[
     """The ways to read a word as a verb of the sentence's form of "you", or of another."""
     wanted = VERB_PERSON[sentence.person if person is None else person]
     readings = [each for each in sentence.words[place].readings if each.person == wanted]
-    if sentence.texts[place] == "viram":
-        # "You saw", or "you turn".
-        verb = "ver" if sentence.english.words.isdisjoint(("turn", "become")) else "virar"
-        readings = [each for each in readings if each.verb == verb]
     if sentence.texts[sentence.opener[place]] in CLASSES["wishes"]:
         return readings
     return [each for each in readings if each.tense != "subjunctive"] or readings
@@ -139,7 +135,8 @@ def _agree_complement(sentence: Sentence, place: int) -> None:
                 return
             break
         place = sentence.after(place)
-        if words[place].ends_phrase or _has_verb(sentence, place):
+        is_adjective = words[place].is_noun and not agreeing(sentence, place)
+        if words[place].ends_phrase or _has_verb(sentence, place, besides=place * is_adjective):
             return
         if joint == ",":
             sentence.keeps_number |= texts[place] not in CLASSES["interjections"]
@@ -147,6 +144,10 @@ def _agree_complement(sentence: Sentence, place: int) -> None:
     sentence.keeps_number = True
 
 
-def _has_verb(sentence: Sentence, place: int) -> bool:
+def _has_verb(sentence: Sentence, place: int, besides: int = 0) -> bool:
     """Whether a word's clause has a finite verb."""
-    return any(sentence.opener[verb] == sentence.opener[place] for verb in sentence.verbs)
+    return any(
+        sentence.opener[verb] == sentence.opener[place]
+        for verb in sentence.verbs
+        if verb != besides
+    )

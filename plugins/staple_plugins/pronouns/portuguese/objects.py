@@ -6,10 +6,10 @@ from staple_plugins.pronouns.portuguese.words import (
     CLITICS,
     DATIVE,
     OBLIQUE,
+    SUBJECT,
     VOCE,
     VOCES,
     WITH,
-    SUBJECT,
 )
 
 _REFLEXIVES = ("se", "si", "consigo", "te", "vos")

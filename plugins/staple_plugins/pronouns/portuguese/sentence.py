@@ -36,6 +36,12 @@ class Sentence:
         self.english = english
         self._pieces = _TOKEN.split(text)
         self.words = [_EDGE, *map(word_of, self._pieces[1::2]), _EDGE, _EDGE]
+        for place, word in enumerate(self.words):
+            if word.text == "viram":
+                # It is "saw", or "turn".
+                verb = "ver" if english.words.isdisjoint(("turn", "become")) else "virar"
+                readings = tuple(each for each in word.readings if each.verb == verb)
+                self.words[place] = word._replace(readings=readings, finite=readings)
         self.texts = [word.text for word in self.words]
         self.places = range(1, len(self.words) - 2)
         self.opener = [0] * len(self.words)
@@ -124,9 +130,17 @@ class Sentence:
     def _is_verb(self, place: int, opener: int) -> bool:
         word, previous = self.words[place], self.texts[place - 1]
         if not word.is_noun:
+            if word.text.endswith("o") and all(each.person == 0 for each in word.finite):
+                # Livro, trabalho and jogo are also "I free", "I work" and "I play".
+                is_governed = (
+                    previous in CLASSES["determiners"] or self.words[place - 1].is_preposition
+                )
+                return not is_governed or self.texts[self.before(place)] == "eu"
             is_surely_verb = word.has("preterite", "imperfect") or word.is_of("linking")
             return is_surely_verb or previous not in _BEFORE_NOUNS
         before, following = self.before(place), self.words[place + 1]
+        if word.text.endswith("áveis"):
+            return self.texts[before] == "vós" or before == 0
         if word.text == "entre" and before <= opener:
             return following.is_mark or following.text in ("e", "em", "no", "na")
         if word.text in _FUNCTION_WORDS:

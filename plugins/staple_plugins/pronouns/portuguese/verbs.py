@@ -61,14 +61,20 @@ def conjugate(verb: str) -> dict[str, list[str]]:
 def readings_of(word: str) -> list[Reading]:
     """What a word in lower case may be, if a form of a known verb other than its imperative."""
     return [
-        Reading(verb, tense, person)
+        reading
         for length in range(len(word) + 1)
-        for verb in _verbs_by_stem().get(word[:length], ())
-        for tense, forms in conjugate(verb).items()
-        if word in forms and tense != "imperative"
-        for person, form in enumerate(forms)
-        if form == word
+        for reading in _readings_under(word[:length]).get(word, ())
     ]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _readings_under(stem: str) -> dict[str, list[Reading]]:
+    readings: dict[str, list[Reading]] = {}
+    for verb in _verbs_by_stem().get(stem, ()):
+        for tense, forms in conjugate(verb).items():
+            for person, form in enumerate(forms if tense != "imperative" else ()):
+                readings.setdefault(form, []).append(Reading(verb, tense, person))
+    return readings
 
 
 @functools.cache
