@@ -109,6 +109,10 @@ def test_the_bootstrap_agrees_with_normal_theory_and_is_seeded():
     assert change != paired_bootstrap(values + 5, np.full(400, 5), seed=1)
 
 
+def test_two_prompts_prove_nothing():
+    assert paired_bootstrap([3, 4], [1, 2]).p_value == 0.5
+
+
 def test_text_stays_text_in_every_table_format():
     table = Table(["name", "x"], [["=1+1 a|b_c 5% \x1b[0m", -1.5], ["猫", 2.0]])
     assert list(csv.reader(io.StringIO(table.csv())))[1] == ["'=1+1 a|b_c 5% \x1b[0m", "-1.5"]

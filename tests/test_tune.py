@@ -28,6 +28,7 @@ from staple_core import (
     tune,
 )
 from staple_core.formats import finetuned_on
+from staple_plugins import floor
 
 F1 = "weighted_macro_f1"
 LISTS, GOLD = corpus()
@@ -194,6 +195,16 @@ def test_the_most_recall_at_a_precision():
         tune(LISTS, Chain.of("top-k:k=auto"), GOLD, precision_at_least=0.99)
     with pytest.raises(StapleError, match="share"):
         tune(LISTS, chain, GOLD, precision_at_least=90)
+
+
+def test_a_loaded_chain_may_leave_prompts_unanswered_to_reach_a_precision():
+    registry = Registry()
+    if not registry.offers("step", "floor"):
+        registry = Registry([floor.__file__])
+    tuning = tune(LISTS, load_chain("default", registry), GOLD, precision_at_least=0.75)
+    selected = list(select(LISTS, tuning.chain))
+    assert evaluate(selected, GOLD)["precision"] >= 75
+    assert not all(selected)
 
 
 def test_a_best_value_at_the_edge_is_named(caplog):

@@ -15,7 +15,7 @@ from staple_core.evaluation import DEFAULT_METRIC, Metric
 from staple_core.experiments.bench import FOLDS, Bench
 from staple_core.experiments.guards import guarded
 from staple_core.experiments.judge import VALUE, Judge
-from staple_core.experiments.runner import Links
+from staple_core.experiments.runner import Links, gate_of
 from staple_core.experiments.signature import signature
 from staple_core.experiments.significance import Difference, paired_bootstrap
 from staple_core.experiments.tables import Table, label, p_value
@@ -131,6 +131,8 @@ def ablate(
         chain = chain.with_links(Validation(bench, chain.links).best().settled)
         log.info(f"Tuned once, on all prompts: {chain}")
     rows = plan_rows(chain, context, columns, add=add, retune=retune, only=only)
+    if not add and (gate := gate_of(chain.links)) and any(row.without == gate for row in rows):
+        log.info(f"Without {gate}, costly steps meet the whole lists; --only picks other rows")
     if not bench.prompts:
         whole_first = rows[::-1] if add else rows
         bench.read(lists, [row.links for row in whole_first])

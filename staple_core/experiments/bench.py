@@ -9,6 +9,8 @@ views: five folds cost 16 fits rather than 31, and 6 if nothing is tuned or fitt
 import contextlib
 import hashlib
 import itertools
+import logging
+import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -35,11 +37,13 @@ from staple_core.experiments.sweep import follow
 from staple_core.pipeline import in_batches
 from staple_core.prompt import Prompt
 
+log = logging.getLogger("staple")
+
 View: TypeAlias = int | None
 IN_SAMPLE = -1
 """The view in which every list meets the final steps, which have learned from it."""
 FOLDS = 5
-MEMORY_CELLS = 60_000_000
+MEMORY_CELLS = 30_000_000
 """How many values of intermediate lists are kept for reuse, at eight bytes each."""
 
 
@@ -144,13 +148,15 @@ class Bench:
         key = (key_of_links(earlier), key_of_link(link, without_limit=True), source, *folds)
         if key not in self._fits:
             lists = [each for part in folds for each in self.lists(earlier, view, part)]
+            if not any(known[:2] == key[:2] for known in self._fits):
+                log.info(f"Fitting {link.id}, fold by fold")
             self._fits[key] = self.runner.fit(link, lists, self.judge.gold)
         return with_limit_of(link, self._fits[key])
 
     def seconds(self, links: Links, fold: int) -> float:
         """What the steps took on a held-out fold, shared work included, without fitting."""
         share = len(self._members[fold]) / len(self.prompts)
-        return sum(
+        return math.fsum(
             self._seconds.get(_place(links[:end], fold, fold))
             or share * self._seconds.get(key_of_links(links[:end]), 0.0)
             for end in range(1, len(links) + 1)

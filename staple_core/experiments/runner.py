@@ -96,6 +96,12 @@ def measures(link: Link) -> bool:
     return type(link.step).measure is not Step.measure
 
 
+def gate_of(links: Links) -> str | None:
+    """The id of a cut that opens the chain, if steps after it pay dearly for each row."""
+    is_costly = any(link.step.cacheable or must_fit(link) for link in links[1:])
+    return links[0].id if is_costly and isinstance(links[0].step, Cut) else None
+
+
 def swept_cut(links: Links) -> Cut | None:
     """The last step, if it is a plain cut with its value left open."""
     step = links[-1].step if links else None

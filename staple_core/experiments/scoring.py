@@ -129,10 +129,10 @@ class _Tally:
     ) -> None:
         self.evaluations = [Evaluation(gold, metric) for metric in metrics]
         self.firsts = FirstCandidates(gold)
-        for watcher in (*self.evaluations, self.firsts):
-            lists = watcher.watch(lists)
+        for evaluation in self.evaluations:
+            lists = evaluation.watch(lists)
         tops = {}
-        for candidates in lists:
+        for candidates in self.firsts.watch(lists):
             if ceilings and (references := gold.get(candidates.prompt)) is not None:
                 tops[candidates.prompt.key] = ceilings_of(candidates, references, metrics[0])
         self.counts = [evaluation.counts() for evaluation in self.evaluations]

@@ -2,8 +2,7 @@
 
 import hashlib
 import importlib.metadata
-
-import msgspec
+import struct
 
 from staple_core.evaluation import Metric
 from staple_core.references import Gold
@@ -15,11 +14,9 @@ def signature(gold: Gold, metric: Metric, **more: object) -> str:
     """The gold's hash is of its ids, keys and weights: the same for any format or prompt order."""
     digest = hashlib.sha256()
     for references in sorted(gold, key=lambda each: each.prompt.key):
-        digest.update(
-            msgspec.json.encode(
-                [references.prompt.key, references.weights], order="sorted", enc_hook=float
-            )
-        )
+        weights = references.weights
+        digest.update("\n".join([references.prompt.key, *weights]).encode())
+        digest.update(struct.pack(f"<{len(weights)}d", *weights.values()))
     fields = {
         "metric": metric.name,
         "norm": NORMALISATION,

@@ -32,5 +32,7 @@ def paired_bootstrap(
     mean, (low, high) = differences.mean(), np.percentile(means, [2.5, 97.5])
     # Moved to a mean of zero, the resamples are what no true difference would give.
     as_far = np.count_nonzero(np.abs(means - mean) >= abs(mean) - 1e-12)
-    p_value = (as_far + 1) / (resamples + 1) if count > 1 else 1.0
+    # A few prompts that agree resample to a certainty; by chance their signs agree this often.
+    least = min(1.0, 2.0 ** (1 - int(np.count_nonzero(differences))))
+    p_value = max((as_far + 1) / (resamples + 1), least)
     return Difference(float(mean), float(low), float(high), float(p_value))

@@ -30,6 +30,7 @@ from staple_core.references import Gold
 
 log = logging.getLogger("staple")
 
+PRECISE_ENDING = "precise"
 _EDGES = {
     "loosest": "keeping every candidate is best, so longer lists or looser earlier cuts may gain",
     "tightest": "it keeps the fewest candidates that it can",
@@ -93,6 +94,9 @@ def tune(
     judge = Judge(gold, metric, context.registry, precision_at_least)
     bench = Bench(judge, context, folds, seed)
     chain, fallback = _prepare(chain, context, columns), _fallback(chain, context, columns)
+    if precision_at_least is not None and chain.is_from_file:
+        chain = _with_precise_ending(chain, context)
+        fallback = fallback and _with_precise_ending(fallback, context)
     chains = [chain] if fallback is None else [chain, fallback]
     if len(gold) < chain.fallback_below:
         chains = chains[-1:]
@@ -134,6 +138,15 @@ def _prepare(chain: Chain, context: Context, columns: Sequence[str]) -> Chain:
     return (
         chain.with_links(opened(chain.links, tunable_parameters)) if chain.is_from_file else chain
     )
+
+
+def _with_precise_ending(chain: Chain, context: Context) -> Chain:
+    """The chain and then the steps that let it leave a prompt without an answer."""
+    if not context.registry.offers("chain", PRECISE_ENDING):
+        return chain
+    present = {link.step.name for link in chain.links}
+    ending = load_chain(PRECISE_ENDING, context.registry).links
+    return chain.with_links([*chain.links, *(x for x in ending if x.step.name not in present)])
 
 
 def _fallback(chain: Chain, context: Context, columns: Sequence[str]) -> Chain | None:
@@ -185,7 +198,7 @@ def _check_precision(
         raise StapleError(
             f"no setting of this chain reaches a precision of {wanted:g}%: the most is "
             f"{reached:.1f}%; ask for less, or end the chain with a cut that may leave a prompt "
-            "without an answer"
+            f"without an answer (see `staple plugins {PRECISE_ENDING}`)"
         )
     if new["precision"] < wanted:
         log.warning(

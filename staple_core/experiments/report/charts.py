@@ -41,7 +41,12 @@ class Chart(NamedTuple):
 def curve_chart(curve: Curve) -> Chart:
     heights = dict(curve.points)
     y = Axis(list(heights.values()), BOTTOM, TOP)
-    if all(type(value) in (int, float) and math.isfinite(value) for value in heights):
+    if all(type(value) is int and value > 0 for value in heights) and max(heights) > 100:
+        # Counts matter by their ratios.
+        x = Axis([0, math.ceil(math.log10(max(heights)))], LEFT, RIGHT)
+        places = {value: x(math.log10(value)) for value in sorted(heights)}
+        ticks = [(place, f"{10 ** int(power):,}") for place, power in x.ticks]
+    elif all(type(value) in (int, float) and math.isfinite(value) for value in heights):
         x = Axis(list(heights), LEFT, RIGHT)
         places, ticks = {value: x(value) for value in sorted(heights)}, x.ticks
     else:

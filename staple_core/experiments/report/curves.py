@@ -8,7 +8,7 @@ import numpy as np
 
 from staple_core.errors import StapleError
 from staple_core.experiments.bench import Bench
-from staple_core.experiments.runner import Links, must_fit, swept_cut
+from staple_core.experiments.runner import Links, gate_of, must_fit, swept_cut
 from staple_core.experiments.search import Knob, Search, value_of
 from staple_core.experiments.sweep import Scale, Sweep
 from staple_core.experiments.validation import limit_parameter, opened, tunable_parameters
@@ -29,7 +29,7 @@ class Curve(NamedTuple):
 def curves(bench: Bench, declared: Links, settled: Links) -> Iterator[Curve]:
     """A curve for each `auto` parameter, and each other tunable one that needs no refitting."""
     for position, link in enumerate(declared):
-        is_cheap = not any(map(must_fit, declared[position + 1 :]))
+        is_cheap = not any(map(must_fit, declared[position + 1 :])) and link.id != gate_of(declared)
         names = limit_parameter(link) if must_fit(link) else tunable_parameters(link)
         names = [name for name in names if is_cheap and name not in link.fixed]
         for name in dict.fromkeys([*names, *sorted(link.auto)]):

@@ -20,7 +20,7 @@ from staple_core.experiments.judge import Judge
 from staple_core.experiments.report import charts
 from staple_core.experiments.report.curves import curves
 from staple_core.experiments.report.losses import SHOWN, analyse
-from staple_core.experiments.runner import must_fit
+from staple_core.experiments.runner import gate_of, must_fit
 from staple_core.experiments.systems import System
 from staple_core.experiments.tables import cell_text, label
 from staple_core.experiments.validation import Validation, set_up
@@ -60,7 +60,10 @@ def report(
     settled = validation.best().settled
     losses = analyse(bench, validation)
     ablated = chain if retune else chain.with_links(settled)
-    ablation = run_rows(bench, plan_rows(ablated, context, columns, retune=retune), seed)
+    gate = gate_of(chain.links)
+    others = [link.id for link in chain.links if link.id != gate]
+    rows = plan_rows(ablated, context, columns, retune=retune, only=others)
+    ablation = run_rows(bench, rows, seed)
     ends = [end for row in ablation.rows if row.change for end in (row.change.low, row.change.high)]
 
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
@@ -79,6 +82,7 @@ def report(
         curves=[(each, charts.curve_chart(each)) for each in curves(bench, chain.links, settled)],
         ablation=ablation,
         retune=retune,
+        gate=gate,
         interval=charts.Axis([0.0, *ends], 4, 196),
         systems=systems,
         systems_chart=systems and charts.systems_chart(systems, ablation.headline),
