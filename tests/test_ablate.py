@@ -45,6 +45,18 @@ def test_opening_and_fixed_cuts_keep_their_values():
     assert list(ablate(LISTS, chain, GOLD).rows[0].values) == ["threshold.2.delta"]
 
 
+def test_a_filter_on_its_own_measure_keeps_its_value():
+    class Filter(AtLeast):
+        def measure(self, batch):
+            return [{"words": [len(text.split()) for text in each.texts]} for each in batch]
+
+        needs = ()
+
+    rows = ablate(LISTS, Chain.of("length-norm", Filter(8, "words"), "top-k"), GOLD).rows
+    assert list(rows[0].values) == ["top-k.k"]
+    assert rows[2].change.difference > 0
+
+
 def test_without_retuning_auto_is_tuned_on_the_whole_chain_alone():
     chain = Chain.of("length-norm", "threshold:delta=auto")
     tuned = tune(LISTS, chain, GOLD).chain.without("length-norm")

@@ -15,7 +15,7 @@ from staple_core.evaluation import DEFAULT_METRIC, Metric
 from staple_core.experiments.bench import FOLDS, Bench
 from staple_core.experiments.guards import guarded
 from staple_core.experiments.judge import VALUE, Judge
-from staple_core.experiments.runner import Links, gate_of
+from staple_core.experiments.runner import Links, gate_of, measures
 from staple_core.experiments.signature import signature
 from staple_core.experiments.significance import Difference, paired_bootstrap
 from staple_core.experiments.tables import Table, label, p_value
@@ -118,8 +118,8 @@ def ablate(
 ) -> Ablation:
     """The chain whole and without each step (or `only` some), or with steps added one by one.
 
-    With `retune`, every row's cuts but an opening one are tuned, and its steps fitted, inside the
-    folds of a cross-validation. The whole chain's too, so that the rows differ in one step alone.
+    With `retune`, every row's later cuts are tuned, and its steps fitted, inside the folds of a
+    cross-validation. The whole chain's too, so that the rows differ in one step alone.
     """
     lists, columns, chain, context = set_up(lists, chain, gold, context)
     bench = Bench(Judge(gold, metric, context.registry), context, folds, seed)
@@ -162,7 +162,8 @@ def plan_rows(
     """The rows, each with its links and as yet no figures."""
     links = chain.links
     if retune:
-        links = links[:1] + opened(links[1:], limit_parameter)
+        # A filter's limit is on its own measure, whose meaning no other step changes.
+        links = links[:1] + opened(links[1:], lambda x: [] if measures(x) else limit_parameter(x))
     ids = [link.id for link in links]
 
     def row(title: str, off: Sequence[str], **kind: str) -> AblationRow:
