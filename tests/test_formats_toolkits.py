@@ -136,7 +136,7 @@ def test_without_prompts_the_numbers_stay(read):
         (marian(1, 2), "give --first-id 0 or --first-id 1"),
         (marian(0, 3), "the ids run from 0 to 3, and --prompts has 3"),
         (marian(0) + "0 ||| a ||| F0= 2 ||| 2\n", ":2: the log-probability 2 is above 0"),
-        (marian(0) + "0 ||| a ||| F0= nan ||| nan\n", ":2: a feature is NaN"),
+        (marian(0) + "0 ||| a ||| F0= nan ||| nan\n", ":2: expected a score, not 'nan'"),
         (marian(0) + "0 ||| a ||| F0= -1", ":2: expected `F0= score"),
         ("0 ||| a ||| 1.0\n0 ||| b ||| -1.0\n", ":2: the cost -1 is below 0"),
         ("0 ||| a ||| w: 1 ||| -1\n0 ||| b ||| w: 1", ":2: the line has no total"),

@@ -8,7 +8,7 @@ from staple_core import Candidates, Prompt, Step, hookimpl, keys_of, param
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDING = ".!?…。！？"
 _CLOSERS = "\"'”’»」』)"
-_SENTENCE_START = re.compile(r"(?:^\W*|(?:(?<![.…])\.|[!?])[\"”»]?\s+\W*)([^\W\d_])")
+_SENTENCE_START = re.compile(r"(?:^\W*|(?:(?<![.…])\.|[!?])[\"”»]?\s\W{0,8})([^\W\d_])")
 _JAPANESE = re.compile(r"[぀-ヿ一-鿿]")
 _FULL_WIDTH = {".": "。", "!": "！", "?": "？"}
 # English gives these capitals that other languages do not.

@@ -68,6 +68,9 @@ def deliver(
     path = options.output or (None if options.as_json else "-")
     name = options.output_format or format_for_output(path or "-", registry) or default_format
     refuse_to_overwrite(path, options.known or ())
+    if default_format not in (None, name):
+        # Raw lists keep given translations beside their rows, which other formats cannot.
+        lists = map(Candidates.with_given, lists)
     tally = _Tally()
     lists = tally.watch(lists)
     metrics = dict.fromkeys([DEFAULT_METRIC, metric])

@@ -220,9 +220,9 @@ class ListOptions:
             registry=context.registry,
             detokenize=not self.keep_tokens,
             first_id=self.first_id,
-            log_base=self.log_base and self.log_base.value,
+            log_base=self.log_base.value if self.log_base else None,
             only_order=True,  # ChainOptions.build refuses the chains that need more
-            scores=self.scores and self.scores.value,
+            scores=self.scores.value if self.scores else None,
             lines_per_prompt=self.lines_per_prompt,
         )
 

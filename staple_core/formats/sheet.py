@@ -162,14 +162,13 @@ class Sheet(Format):
         for layout, rows in self.tables(source):
             above, width, carried = None, len(layout.headings), _carried(layout)
             for place, raw in rows:
-                cells = list(map(clean, raw))
-                if any(cells[width:]):
+                if any(map(str.strip, raw[width:])):
                     raise source.error(
                         place,
                         f"the row has more cells than the {width} columns above it; give every "
                         "column a heading, and put quotes around a cell that holds the separator",
                     )
-                cells = [*cells[:width], *[""] * (width - len(cells))]
+                cells = [*map(clean, raw[:width]), *[""] * (width - len(raw))]
                 if not any(cells) or cells == layout.headings:
                     continue
                 text = one_line(cells[layout.prompt])

@@ -1,7 +1,7 @@
 """Turn a toolkit's tokens back into the sentence that a person would type."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _ESCAPES = {
     "&apos;": "'",
@@ -17,16 +17,17 @@ _ESCAPES = {
     "&amp;": "&",
 }
 _UNSPACED = "[\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f]"
-_JOINS = (
-    (r'" ([^"\n]*) "', r'"\1"'),
-    (r"„ ([^“”„\n]*) ([“”])", r"„\1\2"),
-    (r"» (\w[^»«\n]*) «(?![^«\n]*»)", r"»\1«"),
-    (r" (?=[.,!?;:%…)\]}»”]+(?![^\s\"'”]))", ""),
-    (r"(?<!\S)((?:[(\[{¿¡«“„$£] )+)", lambda match: match[1].replace(" ", "")),
-    (r"(?<=\w) (?=['’](?:s|t|m|d|re|ve|ll)\b|n't\b)", ""),
-    (r"(?i)\b((?:[cdjlmnst]|\w*qu|\w*ll|un|aujourd)['’]) (?=\w)", r"\1"),
-    (r"(?<!\S)' ([^'\n]*) '", r"'\1'"),
-    (f"(?<={_UNSPACED}) (?={_UNSPACED})", ""),
+# Each pattern with the characters it needs, as looking for those is far quicker than matching.
+_JOINS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] = (
+    ('"', r'" ([^"\n]*) "', r'"\1"'),
+    ("„", r"„ ([^“”„\n]*) ([“”])", r"„\1\2"),
+    ("»", r"» (\w[^»«\n]*) «(?![^«\n]*»)", r"»\1«"),
+    (" ", r" (?=[.,!?;:%…)\]}»”]+(?![^\s\"'”]))", ""),
+    ("([{¿¡«“„$£", r"(?<!\S)(?:[(\[{¿¡«“„$£] )+", lambda match: match[0].replace(" ", "")),
+    ("'’", r" (?<=\w )(?=['’](?:s|t|m|d|re|ve|ll)\b|n't\b)", ""),
+    ("'’", r"(?i)\b((?:[cdjlmnst]|\w*qu|\w*ll|un|aujourd)['’]) (?=\w)", r"\1"),
+    ("'", r"(?<!\S)' ([^'\n]*) '", r"'\1'"),
+    (" ", f" (?<={_UNSPACED} )(?={_UNSPACED})", ""),
 )
 
 
@@ -56,6 +57,7 @@ def detokenize(texts: Sequence[str], is_tokenised: bool = True) -> list[str]:
             joined = joined.replace(escape, character)
     if "@" in joined:
         joined = re.sub(r" ?@([-/,.])@ ?", r"\1", joined)
-    for pattern, replacement in _JOINS if is_tokenised else ():
-        joined = re.sub(pattern, replacement, joined)
+    for characters, pattern, replacement in _JOINS if is_tokenised else ():
+        if any(map(joined.__contains__, characters)):
+            joined = re.sub(pattern, replacement, joined)
     return joined.split("\n") if texts else []

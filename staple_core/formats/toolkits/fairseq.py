@@ -1,9 +1,11 @@
 """The output of fairseq-generate and fairseq-interactive."""
 
+import itertools
 import logging
 import math
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,13 @@ from staple_core.candidates import Candidates, Column
 from staple_core.errors import excerpt
 from staple_core.formats.base import UNKNOWN_BASE, UNKNOWN_BASE_COLUMN, ReadOptions
 from staple_core.formats.source import Source
-from staple_core.formats.toolkits.numbered import Hypothesis, Numbered, log_probability, numbers_in
+from staple_core.formats.toolkits.numbered import (
+    RUN_LINES,
+    Numbered,
+    Part,
+    log_probability,
+    numbers_in,
+)
 from staple_core.prompt import Prompt
 
 log = logging.getLogger("staple")
@@ -21,6 +29,14 @@ _NATS = {"e": 1.0, "2": math.log(2)}
 _P_ROUNDING = 5.1e-5
 
 
+class Hypothesis(NamedTuple):
+    number: int
+    line: int
+    text: str
+    columns: dict[str, float]
+    echo: str
+
+
 class Fairseq(Numbered):
     name = "fairseq"
     usual_first_id = 0
@@ -28,7 +44,15 @@ class Fairseq(Numbered):
     def __init__(self) -> None:
         self._has_d_lines = False
 
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
+        hypotheses = self._hypotheses(source, options)
+        for number, group in itertools.groupby(hypotheses, lambda each: each.number):
+            while run := list(itertools.islice(group, RUN_LINES)):
+                names = ("H", "P", "length") if any("P" in each.columns for each in run) else ("H",)
+                table = {name: [each.columns.get(name) for each in run] for name in names}
+                yield Part(number, run[0].line, run[0].echo, [each.text for each in run], table)
+
+    def _hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
         echoes: dict[int, str] = {}
         last: Hypothesis | None = None
         last_kind, match_line = "", re.compile(_LINE).match
@@ -46,13 +70,15 @@ class Fairseq(Numbered):
                 _add_tokens(last.columns, numbers_in(rest, line, source), line, source)
             else:
                 score, _, words = rest.partition("\t")
-                mean = log_probability(numbers_in(score, line, source)[0], line, source)
-                is_twin = kind == "D" and last_kind == "H" and last and last.number == number
                 self._has_d_lines |= kind == "D"
-                if last and not is_twin:
-                    yield last
-                echo = last.echo if last and is_twin else echoes.pop(number, "")
-                last = Hypothesis(number, line, words.strip(), {"H": mean}, echo)
+                if kind == "D" and last_kind == "H" and last and last.number == number:
+                    last = Hypothesis(number, last.line, words.strip(), last.columns, last.echo)
+                else:
+                    if last:
+                        yield last
+                    mean = log_probability(numbers_in(score, line, source)[0], line, source)
+                    echo = echoes.pop(number, "")
+                    last = Hypothesis(number, line, words.strip(), {"H": mean}, echo)
             last_kind = kind
         if last:
             yield last
@@ -71,7 +97,9 @@ class Fairseq(Numbered):
     ) -> Candidates:
         # Without P- lines there is no length, and so no sum.
         name, values = (
-            ("logprob", columns.pop("P")) if "P" in columns else ("score", columns.get("H", []))
+            ("logprob", columns.pop("P"))
+            if "P" in columns
+            else ("score", columns.get("H", np.empty(0)))
         )
         if np.isnan(values).any():
             raise source.error(source.place, "a hypothesis has no P- line; is the file cut off?")

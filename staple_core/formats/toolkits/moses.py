@@ -1,16 +1,18 @@
 """Moses' `id ||| text ||| features ||| total`, and the dialects of Marian and Nematus."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from staple_core.candidates import RESERVED_NAMES
-from staple_core.errors import excerpt
+from staple_core.errors import StapleError, excerpt
 from staple_core.formats.base import ReadOptions
 from staple_core.formats.source import Source
 from staple_core.formats.toolkits.numbered import (
-    Hypothesis,
+    RUN_LINES,
     Numbered,
+    Part,
     cost_columns,
     log_probability,
     note_unknown_scores,
@@ -18,7 +20,128 @@ from staple_core.formats.toolkits.numbered import (
     token_count,
 )
 
+_SPAN_MARK = r"(?<!\S)\|\d+-\d+[^|]{0,500}\|(?!\S)"
 _TAKEN = RESERVED_NAMES | {"score", "logprob", "length", "total", "confidence", "origin", "parent"}
+
+Field = Sequence[str]
+"""One field of each line in a run."""
+Columns = dict[str, Sequence[float]]
+
+
+class _TripleBars(Numbered):
+    """Parses a prompt's lines by column, which is several times faster than line by line."""
+
+    def columns(
+        self, texts: Field, fields: Sequence[Field], line: int, source: Source, options: ReadOptions
+    ) -> Columns:
+        raise NotImplementedError
+
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
+        start = next((at for at, text in enumerate(source.head) if "|||" in text), 0)
+        rows = (text.split("|||") for text in itertools.islice(source.texts(), start, None))
+        line = start + 1
+        for _, group in itertools.groupby(rows, lambda row: (row[0], len(row))):
+            while run := list(itertools.islice(group, RUN_LINES)):
+                if run[0] != [""]:
+                    try:
+                        yield self._part(run, line, source, options)
+                    except StapleError:
+                        # Either the lines differ in their features, or one of them is to be named.
+                        for at, row in enumerate(run, line):
+                            yield self._part([row], at, source, options)
+                line += len(run)
+
+    def _part(self, run: list[list[str]], line: int, source: Source, options: ReadOptions) -> Part:
+        number = run[0][0].strip()
+        if len(run[0]) < 3 or not number.isdecimal() or len(number) > 15:
+            shown = excerpt("|||".join(run[0]))
+            raise source.error(line, f"expected `id ||| text ||| scores`, not {shown}")
+        _, padded, *fields = zip(*run, strict=True)
+        texts = [self.words(text) if "|" in text else text.strip() for text in padded]
+        return Part(
+            int(number), line, "", texts, self.columns(texts, fields, line, source, options)
+        )
+
+    def words(self, text: str) -> str:
+        """A hypothesis that has bars in it."""
+        return text.strip()
+
+
+class Moses(_TripleBars):
+    name = "moses"
+    missing_feature = 0.0  # sparse features are written only where they fire
+
+    def recognises(self, source: Source) -> bool:
+        return bool(_first_fields(source))
+
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
+        self._has_features = len(_first_fields(source)) > 1
+        return super().parts(source, options)
+
+    def words(self, text: str) -> str:
+        return " ".join(re.sub(_SPAN_MARK, "", text).split())
+
+    def columns(
+        self, texts: Field, fields: Sequence[Field], line: int, source: Source, options: ReadOptions
+    ) -> Columns:
+        if self._has_features and len(fields) < 2:
+            raise source.error(line, "the line has no total; is the file cut off?")
+        return {
+            **(_features(fields[0], line, source) if len(fields) > 1 else {}),
+            "score": _numbers(fields[:2][-1], line, source),
+            "length": list(map(token_count, texts)),
+        }
+
+
+class Marian(_TripleBars):
+    name = "marian"
+
+    def recognises(self, source: Source) -> bool:
+        return any(field.startswith("F0=") for field in _first_fields(source))
+
+    def columns(
+        self, texts: Field, fields: Sequence[Field], line: int, source: Source, options: ReadOptions
+    ) -> Columns:
+        is_whole = len(fields) > 1 and "F0=" in fields[-2][0]
+        columns = _features(fields[-2], line, source) if is_whole else {}
+        names = itertools.takewhile(columns.__contains__, map("F{}".format, itertools.count()))
+        models = [columns[name] for name in names]
+        if not models:
+            raise source.error(line, "expected `F0= score ||| total` at the end of the line")
+        log_probability(max(map(max, models)), line, source)
+        sums = list(map(sum, zip(*models, strict=True)))
+        totals = _numbers(fields[-1], line, source)
+        # The text may be decoded, so the model's own count of tokens is taken where it shows.
+        word_scores = next((each for each in fields[:-2] if "WordScores=" in each[0]), None)
+        if word_scores:
+            lengths = [max(1, len(scores.split()) - 1) for scores in word_scores]
+        else:
+            lengths = list(map(max, map(token_count, texts), map(_divisor, sums, totals)))
+        logprobs = [min(each / len(models), 0.0) for each in sums]
+        return {**columns, "total": totals, "logprob": logprobs, "length": lengths}
+
+
+class Nematus(_TripleBars):
+    name = "nematus"
+
+    def recognises(self, source: Source) -> bool:
+        fields = _first_fields(source)
+        is_cost = bool(fields) and re.fullmatch(r"\d[\d.eE+ -]*|-0\.0|nan|inf", fields[0])
+        # With alignments, the source sentence follows; Moses would have its total there.
+        return bool(is_cost) and (len(fields) == 1 or not re.fullmatch(r"[\d.e+-]+", fields[1]))
+
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
+        note_unknown_scores(source, options)
+        return super().parts(source, options)
+
+    def columns(
+        self, texts: Field, fields: Sequence[Field], line: int, source: Source, options: ReadOptions
+    ) -> Columns:
+        models = _features(fields[0], line, source, unnamed="cost")
+        if not models:
+            raise source.error(line, "expected a cost at the end of the line")
+        costs = [sum(each) / len(each) for each in zip(*models.values(), strict=True)]
+        return {**models, **cost_columns(costs, texts, line, source, options)}
 
 
 def _first_fields(source: Source) -> list[str]:
@@ -28,110 +151,33 @@ def _first_fields(source: Source) -> list[str]:
     return [field.strip() for field in line.split("|||")[2:]]
 
 
-def _lines(source: Source) -> Iterator[tuple[int, int, str, list[str]]]:
-    """Each hypothesis' number, line and text, and its other fields."""
-    start = next((at for at, text in enumerate(source.head, 1) if "|||" in text), 0)
-    for line, text in source.lines():
-        if text and line >= start:
-            fields = text.split("|||")
-            number = fields[0].strip()
-            if len(fields) < 3 or not number.isdecimal() or len(number) > 15:
-                raise source.error(line, f"expected `id ||| text ||| scores`, not {excerpt(text)}")
-            yield int(number), line, fields[1].strip(), fields[2:]
+def _numbers(field: Field, line: int, source: Source) -> list[float]:
+    numbers = numbers_in(" ".join(field), line, source)
+    if len(numbers) != len(field):
+        raise source.error(line, f"expected one score, not {excerpt(field[0].strip())}")
+    return numbers
 
 
-def _features(field: str, line: int, source: Source) -> dict[str, float]:
-    """`lm: -3 -4 w= 2` as the columns `lm.1`, `lm.2` and `w`."""
-    groups: dict[str, list[float]] = {}
-    values = None
-    try:
-        for token in field.split():
-            if token[-1] in "=:":
-                name = token[:-1]
-                values = groups.setdefault(f"feature.{name}" if name in _TAKEN else name, [])
-            else:
-                values = groups.setdefault("feature", []) if values is None else values
-                values.append(float(token))
-    except ValueError:
-        raise source.error(
-            line, f"expected a feature's name or value, not {excerpt(token)}"
-        ) from None
-    features = {}
-    for name, values in groups.items():
-        if len(values) == 1:
-            features[name] = values[0]
+def _features(field: Field, line: int, source: Source, unnamed: str = "feature") -> Columns:
+    """`lm: -3 -4 w= 2` as the columns `lm.1`, `lm.2` and `w`. The lines must be laid out alike."""
+    rows = list(map(str.split, field))
+    if len(set(map(len, rows))) > 1:
+        raise source.error(line, "the lines differ in their features")
+    groups: dict[str, list[list[float]]] = {}
+    name = unnamed
+    for tokens in zip(*rows, strict=True):
+        if tokens[0][-1] in "=:" and len(set(tokens)) == 1:
+            name = f"feature.{tokens[0][:-1]}" if tokens[0][:-1] in _TAKEN else tokens[0][:-1]
         else:
-            features.update({f"{name}.{at}": value for at, value in enumerate(values, 1)})
-    if not math.isfinite(sum(features.values())):
-        raise source.error(line, f"a feature is NaN or infinite: {excerpt(field.strip())}")
-    return features
+            groups.setdefault(name, []).append(_numbers(tokens, line, source))
+    return {
+        f"{name}.{at}" if len(group) > 1 else name: values
+        for name, group in groups.items()
+        for at, values in enumerate(group, 1)
+    }
 
 
-class Moses(Numbered):
-    name = "moses"
-    missing_feature = 0.0  # sparse features are written only where they fire
-
-    def recognises(self, source: Source) -> bool:
-        return bool(_first_fields(source))
-
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
-        width = min(2, len(_first_fields(source)))
-        for number, line, text, fields in _lines(source):
-            if len(fields) < width:
-                raise source.error(line, "the line has no total; is the file cut off?")
-            if "|" in text:
-                text = " ".join(re.sub(r"(?<!\S)\|\d+-\d+[^|\n]{0,500}\|(?!\S)", "", text).split())
-            columns = _features(fields[0], line, source) if len(fields) > 1 else {}
-            columns["score"] = numbers_in(fields[:2][-1], line, source)[0]
-            columns["length"] = token_count(text)
-            yield Hypothesis(number, line, text, columns)
-
-
-class Marian(Numbered):
-    name = "marian"
-
-    def recognises(self, source: Source) -> bool:
-        return any(field.startswith("F0=") for field in _first_fields(source))
-
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
-        for number, line, text, fields in _lines(source):
-            if len(fields) < 2 or "F0=" not in fields[-2]:
-                raise source.error(line, "expected `F0= score ||| total` at the end of the line")
-            columns = _features(fields[-2], line, source)
-            models = []
-            while (name := f"F{len(models)}") in columns:
-                models.append(log_probability(columns[name], line, source))
-            if not models:
-                raise source.error(line, "expected one number after `F0=`")
-            total = columns["total"] = numbers_in(fields[-1], line, source)[0]
-            columns["logprob"] = sum(models) / len(models)
-            columns["length"] = _length(text, fields, sum(models) / total if total else 0)
-            yield Hypothesis(number, line, text, columns)
-
-
-def _length(text: str, fields: list[str], divisor: float) -> int:
-    """The model's own count of tokens where the line shows it, as the text may be decoded."""
-    for field in fields[:-2]:
-        if "WordScores=" in field:
-            return max(1, len(field.split()) - 1)
-    is_length = 0 < divisor < 1e4 and abs(divisor - round(divisor)) < 5e-5 * divisor
-    return max(token_count(text), round(divisor) if is_length else 0)
-
-
-class Nematus(Numbered):
-    name = "nematus"
-
-    def recognises(self, source: Source) -> bool:
-        fields = _first_fields(source)
-        is_cost = bool(fields) and re.fullmatch(r"\d[\d.eE+ -]*|-0\.0|nan|inf", fields[0])
-        # With alignments, the source sentence follows; Moses would have its total there.
-        return bool(is_cost) and (len(fields) == 1 or not re.fullmatch(r"[\d.e+-]+", fields[1]))
-
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
-        note_unknown_scores(source, options)
-        for number, line, text, fields in _lines(source):
-            costs = numbers_in(fields[0], line, source)
-            columns = cost_columns(sum(costs) / len(costs), text, line, source, options)
-            if len(costs) > 1:
-                columns |= {f"cost.{at}": cost for at, cost in enumerate(costs, 1)}
-            yield Hypothesis(number, line, text, columns)
+def _divisor(logprob: float, total: float) -> int:
+    """The length that a total was divided by, if it was divided by a whole number; else 0."""
+    ratio = logprob / total if total else math.inf
+    return round(ratio) if 1 < ratio < 1e4 and abs(ratio - round(ratio)) < 5e-5 * ratio else 0

@@ -3,7 +3,9 @@
 import itertools
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from operator import mul
 from typing import ClassVar, NamedTuple
 
 import attrs
@@ -21,26 +23,20 @@ from staple_core.prompt import Prompt
 
 log = logging.getLogger("staple")
 
+RUN_LINES = 2000
 ROUNDING = 1e-3
 """How far above 0 a toolkit's arithmetic may put a log-probability."""
 
 
-class Hypothesis(NamedTuple):
-    number: int
-    line: int
-    text: str
-    columns: dict[str, float]
-    echo: str = ""
-    """The prompt as the file repeats it, if it does."""
-
-
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """Consecutive hypotheses of one prompt, by column."""
 
+    number: int
     line: int
     echo: str
+    """The prompt as the file repeats it, if it does."""
     texts: list[str]
-    columns: dict[str, list[float | None]]
+    columns: Mapping[str, Sequence[float | None]]
 
 
 class Numbered(Format):
@@ -49,7 +45,7 @@ class Numbered(Format):
     usual_first_id: ClassVar[int | None] = None
     missing_feature: ClassVar[float] = math.nan
 
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
         raise NotImplementedError
 
     def candidates(
@@ -66,12 +62,18 @@ class Numbered(Format):
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
         positions: dict[int, list[int]] = {}
         names: dict[str, None] = {}
+        counts: Counter[int] = Counter()
         votes = 0
-        with Spool(_Part) as spool:
-            for number, run in itertools.groupby(self.hypotheses(source, options), lambda h: h[0]):
-                part = _part(list(itertools.islice(run, MAX_CANDIDATES + 1)), names, source)
-                positions.setdefault(number, []).append(spool.add(part))
+        with Spool(Part) as spool:
+            for part in map(_with_words, self.parts(source, options)):
+                positions.setdefault(part.number, []).append(spool.add(part))
                 votes += sum(map(tokenisation_sign, part.texts[:1]))
+                names |= dict.fromkeys(part.columns)
+                counts[part.number] += len(part.texts)
+                if counts[part.number] > MAX_CANDIDATES:
+                    raise source.error(part.line, TOO_MANY_CANDIDATES)
+                if len(names) > MAX_FEATURES:
+                    raise source.error(part.line, f"lists may have {MAX_FEATURES:,} features")
             if not positions:
                 return
             prompts = options.prompts
@@ -80,9 +82,7 @@ class Numbered(Format):
                 parts = [spool[position] for position in positions[number]]
                 source.place = parts[0].line
                 texts = [text for part in parts for text in part.texts]
-                if len(texts) > MAX_CANDIDATES:
-                    raise source.error(source.place, TOO_MANY_CANDIDATES)
-                echo = detokenize([parts[0].echo])[0]
+                echo = parts[0].echo and detokenize([parts[0].echo])[0]
                 prompt = prompts[number - first] if prompts else Prompt(str(number), echo)
                 for part in parts:
                     if part.echo and part.echo != parts[0].echo:
@@ -102,23 +102,20 @@ class Numbered(Format):
                 raise source.error(source.place, "these lists do not hold their sentences")
             yield candidates.prompt
 
-    def _column(self, name: str, parts: Sequence[_Part]) -> Column:
+    def _column(self, name: str, parts: Sequence[Part]) -> Column:
         pieces = [part.columns.get(name) or [None] * len(part.texts) for part in parts]
         column = np.array(list(itertools.chain.from_iterable(pieces)), np.float64)
         return np.where(np.isnan(column), self.missing_feature, column)
 
 
-def _part(run: list[Hypothesis], names: dict[str, None], source: Source) -> _Part:
-    """The hypotheses that are not empty. The names of their columns are added to `names`."""
-    if len(run) > MAX_CANDIDATES:
-        raise source.error(run[-1].line, TOO_MANY_CANDIDATES)
-    pairs = [(text, each.columns) for each in run if (text := join_subwords(each.text))]
-    own = dict.fromkeys(itertools.chain.from_iterable(columns for _, columns in pairs))
-    names |= own
-    if len(names) > MAX_FEATURES:
-        raise source.error(run[0].line, f"a list may have at most {MAX_FEATURES:,} features")
-    table = {name: [columns.get(name) for _, columns in pairs] for name in own}
-    return _Part(run[0].line, join_subwords(run[0].echo), [text for text, _ in pairs], table)
+def _with_words(part: Part) -> Part:
+    """With its subwords joined, and without the hypotheses that are empty."""
+    texts, columns = list(map(join_subwords, part.texts)), part.columns
+    if not all(texts):
+        columns = {name: list(itertools.compress(each, texts)) for name, each in columns.items()}
+        columns = columns if any(texts) else {}
+    echo = join_subwords(part.echo)
+    return Part(part.number, part.line, echo, list(filter(None, texts)), columns)
 
 
 def numbers_in(field: str, line: int, source: Source) -> list[float]:
@@ -143,20 +140,22 @@ def token_count(text: str) -> int:
     return len(text.split()) + 1
 
 
-def scored(value: float, text: str, options: ReadOptions) -> dict[str, float]:
-    """The columns for a log-probability that may or may not be divided by the length."""
-    length = token_count(text)
-    if options.scores is None:
-        return {"score": value, "length": length}
-    return {"logprob": value * length if options.scores == "mean" else value, "length": length}
+def scored(
+    values: Sequence[float], texts: Sequence[str], options: ReadOptions
+) -> dict[str, Sequence[float]]:
+    """The columns for log-probabilities that may or may not be divided by the length."""
+    lengths = list(map(token_count, texts))
+    if options.scores == "mean":
+        values = list(map(mul, values, lengths))
+    return {"logprob" if options.scores else "score": values, "length": lengths}
 
 
 def cost_columns(
-    cost: float, text: str, line: int, source: Source, options: ReadOptions
-) -> dict[str, float]:
-    if cost < -ROUNDING:
-        raise source.error(line, f"the cost {cost:g} is below 0, which no probability gives")
-    return {**scored(min(-cost, 0.0), text, options), "cost": cost}
+    costs: Sequence[float], texts: Sequence[str], line: int, source: Source, options: ReadOptions
+) -> dict[str, Sequence[float]]:
+    if min(costs) < -ROUNDING:
+        raise source.error(line, f"the cost {min(costs):g} is below 0, which no probability gives")
+    return {**scored([min(-cost, 0.0) for cost in costs], texts, options), "cost": costs}
 
 
 def note_unknown_scores(source: Source, options: ReadOptions) -> None:

@@ -1,16 +1,18 @@
 """Plain lines, the same number for each prompt, as OpenNMT and CTranslate2 write them."""
 
+import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from staple_core.errors import excerpt
 from staple_core.formats.base import ReadOptions
+from staple_core.formats.limits import MAX_CANDIDATES, TOO_MANY_CANDIDATES
 from staple_core.formats.source import Source
 from staple_core.formats.spool import Spool
 from staple_core.formats.toolkits.numbered import (
-    Hypothesis,
     Numbered,
+    Part,
     log_probability,
     note_unknown_scores,
     numbers_in,
@@ -27,7 +29,7 @@ class OpenNmt(Numbered):
     def recognises(self, source: Source) -> bool:
         return _has_scores(source)
 
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
         if not (options.prompts or options.lines_per_prompt):
             raise source.error(
                 next((at for at, line in enumerate(source.head, 1) if line.strip()), None),
@@ -46,13 +48,28 @@ class OpenNmt(Numbered):
             if same == filled > 1:
                 raise source.error(None, "these are the prompts themselves, not translations")
             size, lines = _lines_per_prompt(lines, filled, source, options)
-            for line, text in zip(range(1, lines + 1), spool, strict=False):
-                columns = {}
-                if has_scores and text:
-                    text, _, field = text.rpartition("\t")
-                    value = log_probability(numbers_in(field, line, source)[0], line, source)
-                    columns = scored(value, text, options)
-                yield Hypothesis((line - 1) // size, line, text.strip(), columns)
+            if size > MAX_CANDIDATES:
+                raise source.error(None, TOO_MANY_CANDIDATES)
+            numbered = enumerate(spool, 1)
+            for number in range(lines // size):
+                rows = [row for row in itertools.islice(numbered, size) if row[1]]
+                texts, columns = (
+                    _scored(rows, source, options)
+                    if has_scores
+                    else ([text for _, text in rows], {})
+                )
+                yield Part(number, number * size + 1, "", texts, columns)
+
+
+def _scored(
+    rows: Sequence[tuple[int, str]], source: Source, options: ReadOptions
+) -> tuple[list[str], dict[str, Sequence[float]]]:
+    texts, values = [], []
+    for line, row in rows:
+        text, _, field = row.rpartition("\t")
+        texts.append(text.strip())
+        values.append(log_probability(numbers_in(field, line, source)[0], line, source))
+    return texts, scored(values, texts, options)
 
 
 def _has_scores(source: Source) -> bool:

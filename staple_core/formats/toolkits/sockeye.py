@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from staple_core.formats.base import ReadOptions
 from staple_core.formats.source import Source, one_line
 from staple_core.formats.toolkits.numbered import (
-    Hypothesis,
     Numbered,
+    Part,
     cost_columns,
     note_unknown_scores,
 )
@@ -20,7 +20,7 @@ class Sockeye(Numbered):
     name = "sockeye"
     usual_first_id = 1
 
-    def hypotheses(self, source: Source, options: ReadOptions) -> Iterator[Hypothesis]:
+    def parts(self, source: Source, options: ReadOptions) -> Iterator[Part]:
         note_unknown_scores(source, options)
         lines = ((line, text) for line, text in source.lines() if text)
         for position, (line, text) in enumerate(lines, 1):
@@ -30,11 +30,11 @@ class Sockeye(Numbered):
                 raise source.error(
                     line, f"expected JSON with `translations` and as many `scores` ({error})"
                 ) from None
-            for words, cost in pairs or [("", 0.0)]:
-                if not math.isfinite(cost):
-                    raise source.error(line, f"{cost} is no score")
-                columns = cost_columns(cost, words, line, source, options)
-                yield Hypothesis(number, line, words, columns, echo)
+            texts, costs = [text for text, _ in pairs], [cost for _, cost in pairs]
+            if not math.isfinite(sum(costs)):
+                raise source.error(line, f"{sum(costs)} is no score")
+            columns = cost_columns(costs, texts, line, source, options) if pairs else {}
+            yield Part(number, line, echo, texts, columns)
 
 
 def _parse(text: str, position: int) -> tuple[int, str, list[tuple[str, float]]]:
