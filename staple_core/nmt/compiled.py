@@ -1,9 +1,13 @@
 """Loops compiled by Numba. They release the interpreter's lock, and are cached on disk."""
 
+import importlib
+import logging
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.core.event
 
 from staple_core.nmt.ragged import Floats
 
@@ -11,6 +15,35 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 LOWEST = -1e30
 """Stands for minus infinity, which fast arithmetic may not meet."""
+
+
+class _FirstUse(numba.core.event.Listener):  # type: ignore[misc]
+    """Explains the wait, the one time that the loops are not in the cache."""
+
+    is_told = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.is_told and event.data["dispatcher"].__module__.startswith(__package__):
+            self.is_told = True
+            logging.getLogger("staple").info("Compiling for this processor; this happens once.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+def _load_without_blas() -> None:
+    """Numba imports SciPy's BLAS just to see if it is there, which is a quarter of our start."""
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
+
+
+_load_without_blas()
+numba.core.event.register("numba:compile", _FirstUse())
 
 
 def compiled(function: F) -> F:
