@@ -79,6 +79,8 @@ def test_each_form_of_you_gives_the_other_three(prompt, sentences):
     tu | Did you bring it with you? | Você trouxe isso consigo? | Tu trouxeste isso contigo?
     tu | You think of yourself. | Você pensa em si mesmo. | Tu pensas em ti mesmo.
     tu | You make me happy. | VOCÊ ME FAZ FELIZ. | TU ME FAZES FELIZ.
+    tu | I would go if I were you. | Eu iria se fosse você. | Eu iria se fosse tu.
+    tu | How are you? | Como vai você? | Como vais tu?
     tu | I love you. | Amo você. | Amo-te.
     voce | I love you. | Te amo. | Amo você.
     voce | I give you a book. | Eu te dou um livro. | Eu lhe dou um livro.
@@ -107,6 +109,9 @@ def test_other_constructions(person, prompt, text, expected):
     You google it. | Você googla isso.
     Do you have your key? | O senhor tem a sua chave?
     You know that I love you. | Você sabe que eu o amo.
+    Wash your hands. | Lavai as vossas mãos.
+    Tell me where your book is. | Diz-me onde está o teu livro.
+    It is you who knows. | É você que sabe.
     This is your country. | Este é o país de vocês.
     """),
 )
@@ -123,6 +128,7 @@ def test_a_doubtful_sentence_is_left(prompt, text):
     You came home tired. | Você chegou em casa cansado.
     You make me happy. | Você me faz feliz.
     You work as a nurse. | Você trabalha como enfermeira.
+    The older you are | Quanto mais velho você for
     I find you pretty. | Eu acho você bonita.
     """),
 )

@@ -14,6 +14,8 @@ _HIRAGANA = "".join(map(chr, range(ord("ぁ"), ord("ん") + 1)))
 _RUN = re.compile(f"[{_KANJI}]+(?=([ぁ-ん]{{0,5}}(?:[{_KANJI}][ぁ-ん]?)?))")
 _CONTEXT = 3
 """How many characters before a word are looked at."""
+_LONGEST = 16
+"""How many of a word and what follows it."""
 
 _SOUND_READING = re.compile("(?!.*っっ)[ぁ-ん]+")
 _AFTER_NOUN = re.compile(
@@ -56,10 +58,11 @@ def _read_run(before: str, run: str, after: str) -> tuple[list[Edit], int]:
     text, start = before + run + after, len(before)
     edits, place, is_split = [], start, False
     while place < start + len(run):
-        word, reading = _word_at(text, place)
+        near = max(place - _CONTEXT, 0)
+        word, reading = _word_at(text[near : place + _LONGEST], place - near)
         # A kanji left over in a run is a prefix or suffix, or shows that the run was cut wrongly.
         is_split |= len(word) == 1 and len(run) > 1
-        if reading and not _COUNT.search(text, 0, place):
+        if reading and not _COUNT.search(text, near, place):
             edits.append(Edit(place - start, place - start + len(word), reading))
         place += len(word)
     return [] if is_split else edits, place - start

@@ -37,7 +37,7 @@ _NOT_COUNTED = word_list("hu", "not_counted") | {""}
 
 def spell(number: int, is_attributive: bool = False) -> str:
     """Kettő stands alone, and két before what it counts."""
-    parts = []
+    parts: list[str] = []
     for count, scale in groups(number, _THOUSANDS):
         hundreds, rest = divmod(count, 100)
         word = (_NAMES[hundreds] if hundreds > 1 else "") + "száz" * bool(hundreds)

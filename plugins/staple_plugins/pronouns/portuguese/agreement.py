@@ -108,10 +108,14 @@ def _find_complement(sentence: Sentence, verb: int, is_reflexive: bool) -> None:
             sentence.keeps_number = True
         elif not word.ends_phrase:
             _agree_complement(sentence, place)
-        elif texts[sentence.opener[verb]] in ("quão", "que", "qual"):
-            # The complement may stand first, as in "quão alto você é".
-            is_first = sentence.texts[sentence.after(sentence.opener[verb])] not in SUBJECT
-            sentence.keeps_number |= is_first or texts[sentence.opener[verb]] != "que"
+        elif word.is_mark or word.text in CLASSES["openers"]:
+            # The complement may stand first, as in "por mais rico que você seja".
+            sentence.keeps_number |= texts[sentence.opener[verb]] in (
+                "quão",
+                "quanto",
+                "que",
+                "qual",
+            )
     elif (word.is_state or word.is_participle) and words[verb].is_of("linking_to_participles"):
         _agree_complement(sentence, place)
     elif word.text == "como":

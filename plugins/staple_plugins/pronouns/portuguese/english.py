@@ -22,8 +22,11 @@ _SUBJECT = re.compile(
 _THIRD = re.compile(
     r"\b(?:(?:is|was|has|does)(?:n 't)? )?(?:he|she|who|there(?= (?:'s|is|was|are|were|will)\b)"
     rf"|it(?= (?:'\w+|is|was|{_AUXILIARY}|won|\w\w+s|\w+ed)\b))\b(?: (?:'s|is|was|has|does)\b)?"
-    rf"|\b(?:is|was|has|does)(?:n 't)?\b|\b(?:{_AUXILIARY}|{_NEGATED}) it\b"
+    rf"|\b(?:is|was|has|does)(?:n 't)?\b|\b(?:did|will|would|can|could|should) it\b"
     r"|\b(?:that|what|where|how|this) 's"
+)
+_NO_COMMAND = re.compile(
+    r"(?:i|it|he|she|we|they|you|your|there|this|that|the|a|an|is|was|has|does|wh\w+|how|if)\b"
 )
 _NUMBER = re.compile(
     r"\byou (?:all|both|guys|two|three|girls|boys|people|kids)\b|\b(?:each other|one another"
@@ -45,6 +48,8 @@ class English(NamedTuple):
     """How many things are yours."""
     others_own: int
     tells_number: bool
+    may_command: bool
+    """Whether the first word may be a verb in the imperative."""
 
     @classmethod
     def of(cls, prompt: Prompt) -> "English":
@@ -67,5 +72,6 @@ class English(NamedTuple):
             conditions=count("if whether unless"),
             owned=count("your yours"),
             others_own=count("his her hers its their theirs"),
+            may_command=not _NO_COMMAND.match(text),
             tells_number=bool(_NUMBER.search(text)),
         )

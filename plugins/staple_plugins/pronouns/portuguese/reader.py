@@ -17,11 +17,13 @@ from staple_plugins.pronouns.portuguese.words import (
     REFLEXIVE_WITH,
     SUBJECT,
     TU,
+    VERB_PERSON,
     VOCE,
     VOCES,
     VOS,
     WITH,
     by_number,
+    word_of,
 )
 
 _PERSON_OF = dict(zip(SUBJECT, range(4), strict=True))
@@ -59,6 +61,13 @@ def _find_person(sentence: Sentence) -> None:
         is_vos = VOS in marked or any(text.startswith("voss") for text in texts)
         person = TU if TU in marked else VOS if is_vos else VOCE
     sentence.person = person
+    # The command for vós is its present less the s, and is not read.
+    if person == VOS and any(
+        reading.tense == "present" and reading.person == VERB_PERSON[VOS]
+        for text in texts
+        for reading in word_of(text.partition("-")[0] + "s").readings
+    ):
+        raise Unsure
 
 
 def _read_pronoun(sentence: Sentence, place: int) -> None:
@@ -122,12 +131,19 @@ def _stands_alone(sentence: Sentence, place: int) -> bool:
 
 def _read_after_verb(sentence: Sentence, place: int, last: int) -> None:
     verb = place - 1
-    if not sentence.words[verb].is_of("linking"):
+    if sentence.texts[last + 1] in ("que", "quem"):
+        raise Unsure
+    # "Como vai você?"
+    is_inverted = (
+        sentence.missing_objects <= 0 < sentence.missing_subjects and sentence.starts_clause(verb)
+    )
+    if not (is_inverted or sentence.words[verb].is_of("linking")):
         if sentence.missing_objects <= 0 or last > place or sentence.person in (TU, VOS):
             raise Unsure
         return read_object(sentence, place)
     sentence.edits[place] = SUBJECT
-    if sentence.texts[sentence.before(verb)] == "eu":
+    is_if_i_were = sentence.texts[verb] == "fosse" and sentence.english.first
+    if is_if_i_were or sentence.texts[sentence.before(verb)] == "eu":
         sentence.missing_objects -= 1
     elif verb in sentence.verbs and agreeing(sentence, verb):
         sentence.missing_subjects -= 1
@@ -197,7 +213,8 @@ def _owns(sentence: Sentence, place: int) -> bool:
             raise Unsure
         return False
     is_in_your_clause = sentence.verb_before(place) in sentence.yours
-    if english.owned or (is_in_your_clause and not (english.third or english.others_own)):
+    has_other_owner = english.third or english.others_own or "'s" in english.words
+    if english.owned or (is_in_your_clause and not has_other_owner):
         return True
     raise Unsure
 

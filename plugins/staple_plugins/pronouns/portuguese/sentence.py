@@ -22,6 +22,7 @@ _BEFORE_NOUNS = CLASSES["determiners"] - ARTICLES - CLASSES["counted"] - _DEMONS
 _FUNCTION_WORDS = CLASSES["prepositions"] | CLASSES["openers"] | CLASSES["adverbs"] | {"nada"}
 _BEFORE_REFLEXIVE = {*SUBJECT, *CLASSES["subjects"], *CLASSES["prepositions"]}
 _PERSONS = {*SUBJECT, "eu", "ele", "ela", "eles", "elas"}
+_ADVERB_PAIRS = {("por", "favor"), ("por", "acaso"), ("às", "vezes"), ("de", "fato")}
 ASKS_WHICH = ("quant", "qual", "quai")
 
 
@@ -118,14 +119,17 @@ class Sentence:
 
     def _is_minor(self, place: int) -> bool:
         word = self.words[place]
+        if word.is_mark:
+            return False
         if word.text in ARTICLES:
             following = self.words[place + 1]
             return bool(following.finite) and not following.is_noun
-        if word.text == "por":
-            return self.texts[place + 1] == "favor"
-        if word.text == "favor":
-            return self.texts[place - 1] == "por"
-        return word.is_adverb or word.text in CLITICS
+        return (
+            word.is_adverb
+            or word.text in CLITICS
+            or (word.text, self.texts[place + 1]) in _ADVERB_PAIRS
+            or (self.texts[place - 1], word.text) in _ADVERB_PAIRS
+        )
 
     def _is_verb(self, place: int, opener: int) -> bool:
         word, previous = self.words[place], self.texts[place - 1]

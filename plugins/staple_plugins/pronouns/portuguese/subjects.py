@@ -88,12 +88,16 @@ def _is_yours(sentence: Sentence, verb: int, others: int) -> bool:
         if word.text == "é":
             return False
     if any(reading.person == 0 for reading in word.finite):
-        others += sentence.english.first - sentence.texts.count("eu")
+        mine = sentence.english.first - sentence.texts.count("eu")
+        if mine > 0 and sentence.verb_before(verb) in sentence.yours and opener not in '.?!"':
+            raise Unsure
+        others += mine
     is_clear = sentence.starts_clause(verb) and not (
         sentence.texts[verb - 1] in ARTICLES and word.has("present")
     )
     if opener in CLASSES["coordinators"]:
-        is_clear &= not word.is_noun or _follows_verb(sentence, verb)
+        has_object = sentence.texts[verb + 1] in ("o", "a", "os", "as", "um", "uma")
+        is_clear &= not word.is_noun or has_object or _follows_verb(sentence, verb)
         if not (is_clear and others <= 0 and sentence.verb_before(verb) in sentence.yours):
             raise Unsure
         sentence.missing_subjects -= is_missing
@@ -132,7 +136,8 @@ def _check_is_no_command(sentence: Sentence, verb: int) -> None:
         (opener.is_mark or opener.text in CLASSES["coordinators"])
         and any(reading.tense == "present" and reading.person == 2 for reading in word.finite)
         and sentence.starts_clause(verb)
-        and not (sentence.english.third or word.text in ("é", "está"))
+        and word.text not in ("é", "está")
+        and (sentence.english.may_command or not sentence.english.third)
     ):
         raise Unsure
 
