@@ -49,6 +49,8 @@ def test_from_a_sheet_to_reviewed_answers(staple, tmp_path, examples):
     more = answers(tmp_path / "more.xlsx")
     assert more
     assert not more & proposed
+    raw = staple("generate", *first[1:4], "--nbest", "1", "--to", "tsv").stdout
+    assert raw.splitlines()[1].split("\t")[2] == "Eu tenho dois filhos."
     assert "holds verdicts" in staple.error(*first)
 
 

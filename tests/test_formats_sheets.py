@@ -211,6 +211,11 @@ def test_verdicts_that_are_saved_during_a_run_survive_it(tmp_path):
     assert [load(path) for path in tmp_path.iterdir()] == [REVIEW]
 
 
+def test_a_workbook_can_be_gzipped(tmp_path):
+    api.write_lists([Candidates.of("Hi.", ["Oi."])], tmp_path / "a.xlsx.gz")
+    assert [each.texts for each in api.read_lists(tmp_path / "a.xlsx.gz")] == [("Oi.",)]
+
+
 def test_known_answers_are_left_out(staple, tmp_path):
     save(tmp_path / "review.xlsx", REVIEW)
     (tmp_path / "pred.txt").write_text(

@@ -73,7 +73,9 @@ class Xlsx(Sheet):
                 if number > MAX_SHEET_ROWS:
                     raise StapleError(f"a worksheet holds {MAX_SHEET_ROWS:,} rows; write a .csv")
                 sheet.append([_written(cell, sheet) for cell in row])
-        book.save(file)
+        # Writing a zip file seeks back, which gzip cannot.
+        book.save(packed := io.BytesIO())
+        file.write(packed.getvalue())
 
 
 class _Workbook:
