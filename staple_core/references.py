@@ -15,6 +15,7 @@ def _is_punctuation(character: str) -> bool:
 
 
 _ASCII = bytes(range(128))
+_ASCII_LOWER = bytes(range(256)).lower()
 _ASCII_PUNCTUATION = "".join(filter(_is_punctuation, string.punctuation)).encode()
 
 
@@ -25,14 +26,16 @@ def keys_of(texts: Sequence[str]) -> list[str]:
     """
     if not texts:
         return []
-    joined = "\n".join(map(str.strip, texts))
-    if joined.count("\n") >= len(texts):
-        return keys_of([text.replace("\n", " ") for text in texts])
-    encoded = unicodedata.normalize("NFC", joined).lower().encode()
-    joined = encoded.translate(None, _ASCII_PUNCTUATION).decode()
-    for character in filter(_is_punctuation, set(encoded.translate(None, _ASCII).decode())):
+    joined = unicodedata.normalize("NFC", "\n".join(map(str.strip, texts)))
+    encoded = joined.encode()
+    beyond_ascii = set(encoded.translate(None, _ASCII).decode())
+    if any(character != character.lower() for character in beyond_ascii):
+        encoded = joined.lower().encode()
+    joined = encoded.translate(_ASCII_LOWER, _ASCII_PUNCTUATION).decode()
+    for character in filter(_is_punctuation, beyond_ascii):
         joined = joined.replace(character, "")
-    return joined.split("\n")
+    keys = joined.split("\n")
+    return keys if len(keys) == len(texts) else keys_of([text.replace("\n", " ") for text in texts])
 
 
 def key_of(text: str) -> str:
