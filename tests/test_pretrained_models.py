@@ -315,5 +315,6 @@ def test_t5_must_be_told_its_task(t5):
 @pytest.mark.parametrize("name", ["tests/no-model", "checkpoint_best.pt", "./model", "a/b/c"])
 def test_a_mistyped_path_is_not_sent_to_the_hub(name, monkeypatch, examples):
     monkeypatch.chdir(examples.parent)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(api.StapleError, match="no such model folder"):
         context_of(name).forward()

@@ -13,6 +13,7 @@ from staple_core.context import Context
 from staple_core.errors import StapleError, excerpt
 from staple_core.nmt.devices import resolve_device
 from staple_core.nmt.hypotheses import to_candidates
+from staple_core.nmt.limits import within
 from staple_core.nmt.tokenizer import Tokenizer
 from staple_core.prompt import Prompt
 from staple_core.translator import DEFAULT_NBEST, UNBOUNDED, Bound, Scores, Translator
@@ -23,6 +24,9 @@ LOGITS_AT_ONCE = 30_000_000
 
 class BeamTranslator(Translator):
     """Text in and out. A subclass writes `search` and `token_scores`, on token ids."""
+
+    chunk_size = 8
+    """A prompt takes seconds, so few are lost when a run is stopped."""
 
     def __init__(self, tokenizer: Tokenizer, positions: tuple[int, int], context: Context) -> None:
         if context.precision == "int8":
@@ -53,9 +57,9 @@ class BeamTranslator(Translator):
     def score(self, sources: Sequence[str], targets: Sequence[Sequence[str]]) -> list[Scores]:
         scores = []
         for text, group in zip(sources, targets, strict=True):
-            source = _within(self.tokenizer.encode_source(text), self._source_limit, excerpt(text))
+            source = within(self.tokenizer.encode_source(text), self._source_limit, excerpt(text))
             encoded = [
-                _within(self.tokenizer.target.encode(each), self._target_limit, excerpt(each))
+                within(self.tokenizer.target.encode(each), self._target_limit, excerpt(each))
                 for each in group
             ]
             scores.append(self._score(source, encoded))
@@ -64,7 +68,7 @@ class BeamTranslator(Translator):
     def _translate(self, prompt: Prompt, nbest: int) -> Candidates:
         tokenizer = self.tokenizer
         source = tokenizer.encode_source(prompt.text)
-        _within(source, self._source_limit, f"the prompt {prompt}")
+        within(source, self._source_limit, f"the prompt {prompt}")
         if source == tokenizer.encode_source("") or not prompt.text.strip():
             return to_candidates(prompt, [], [], [])
         longest = min(3 * len(source) + 12, self._target_limit - 1)
@@ -98,11 +102,3 @@ class BeamTranslator(Translator):
                     scores = self.token_scores(source, table[:, :-1], table[:, 1:])
                     logprob[rows] = scores[:, len(start) - 1 :].cpu().double().sum(1).numpy()
         return Scores(logprob, length)
-
-
-def _within(tokens: list[int], limit: int, name: str) -> list[int]:
-    if len(tokens) > limit:
-        raise StapleError(
-            f"{name} has {len(tokens):,} tokens, and the model takes {limit}; split it into sentences"
-        )
-    return tokens

@@ -8,6 +8,7 @@ from staple_core.cli.options import (
     files_of,
     reading,
 )
+from staple_core.cli.workers import WorkerOptions
 from staple_core.formats.output import refuse_to_overwrite
 
 
@@ -15,21 +16,25 @@ def generate(
     prompts: Prompts,
     model: ModelOptions,
     out: OutputOptions,
+    spread: WorkerOptions,
     nbest: Nbest = 1000,
     input_format: InputFormat = None,
 ) -> None:
     """Write a model's n-best list for each prompt."""
+    from staple_core import execution
     from staple_core.cli.deliver import deliver
 
-    context = model.context()
+    context, workers = model.context(), spread.workers()
     refuse_to_overwrite(out.output, [prompts, *files_of(context)])
-    sentences = list(api.read_prompts(prompts, reading(context, input_format)))
-    lists = api.generate(sentences, context, nbest)
-    deliver(
-        lists,
-        out,
-        context.registry,
-        total=len(sentences),
-        default_format="jsonl",
-        encoding=context.encoding,
-    )
+    with (
+        execution.Prompts(api.read_prompts(prompts, reading(context, input_format))) as sentences,
+        execution.translating(sentences, context, None, nbest, workers, out.output) as outcome,
+    ):
+        deliver(
+            outcome.lists,
+            out,
+            context.registry,
+            total=len(sentences),
+            default_format="jsonl",
+            encoding=context.encoding,
+        )

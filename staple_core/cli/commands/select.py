@@ -1,5 +1,4 @@
 import staple_core as api
-from staple_core.batching import peek
 from staple_core.cli.options import (
     ChainOptions,
     ListOptions,
@@ -12,6 +11,7 @@ from staple_core.cli.options import (
     named,
     reading,
 )
+from staple_core.cli.workers import WorkerOptions
 from staple_core.formats.output import refuse_to_overwrite
 
 
@@ -21,27 +21,32 @@ def select(
     reader: ListOptions,
     model: ModelOptions,
     out: OutputOptions,
+    spread: WorkerOptions,
     gold: OptionalGold = None,
     metric: MetricName = "weighted-f1",
 ) -> None:
     """Pass n-best lists through a chain of steps."""
+    from staple_core import execution
     from staple_core.cli.deliver import deliver
 
-    context = model.context()
+    context, workers = model.context(), spread.workers()
     references = api.read_gold(gold, reading(context)) if gold else None
-    first, candidates = peek(reader.read(lists, context))
-    columns = list(first.columns if first is not None else ())
-    inputs = [*named(lists).values(), reader.prompts]
+    files = list(named(lists).values())
+    if len(files) == 1:
+        chunks = execution.ListChunks.read(files[0], reader.read_options(context))
+    else:
+        chunks = execution.ListChunks.of(reader.read(lists, context))
+    inputs = [*files, reader.prompts]
     finish = out.finishing_chains(context.registry, inputs, reader.input_format)
-    chain, context = steps.build(context, columns, references, finish)
+    chain, context = steps.build(context, chunks.columns, references, finish)
     refuse_to_overwrite(out.output, [*inputs, gold, steps.chain, *files_of(context)])
-    pipeline = api.Pipeline(chain, context, columns)
-    deliver(
-        pipeline.select(candidates),
-        out,
-        context.registry,
-        trace=pipeline.trace,
-        gold=references,
-        metric=metric,
-        encoding=context.encoding,
-    )
+    with execution.selecting(chunks, chain, context, workers) as outcome:
+        deliver(
+            outcome.lists,
+            out,
+            context.registry,
+            trace=outcome.trace,
+            gold=references,
+            metric=metric,
+            encoding=context.encoding,
+        )

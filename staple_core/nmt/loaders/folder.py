@@ -16,6 +16,7 @@ from staple_core.errors import StapleError, require
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _TOKENIZER_FILES = ["*.json", "*.spm", "*.model", "merges.txt", "vocab.txt"]
 _SAFE_WEIGHTS = ["model.safetensors", "model-*.safetensors"]
+_snapshots: dict[str, Path] = {}
 
 
 def locate(model: str) -> Path:
@@ -24,6 +25,15 @@ def locate(model: str) -> Path:
         return Path(model).expanduser()
     folder = _download(model, *_TOKENIZER_FILES, *_SAFE_WEIGHTS)
     return folder if any(folder.glob("*.safetensors")) else _download(model, "pytorch_model*.bin")
+
+
+def companions(model: str) -> list[Path]:
+    """What else was read to open a model: its revision on the hub, or its checkpoint's vocabulary."""
+    path = Path(model).expanduser()
+    if path.is_file():
+        patterns = ("dict.*.txt", "*.model", "*.spm")
+        return [path, *sorted(file for each in patterns for file in path.parent.glob(each))]
+    return [_snapshots.get(model, path)]
 
 
 def _is_on_hub(model: str) -> bool:
@@ -49,7 +59,8 @@ def _download(model: str, *patterns: str) -> Path:
         raise StapleError(
             f"{model} is no folder, and the hub did not give it: {first_line(error)}"
         ) from error
-    return Path(folder)
+    _snapshots[model] = Path(folder)
+    return _snapshots[model]
 
 
 def first_line(error: Exception) -> str:
