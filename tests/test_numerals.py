@@ -73,6 +73,8 @@ def test_words_to_digits_and_back(lang, prompt, words, digits):
     ja | A few days, dozens of people | 二、三日と数十人
     ko | Your dog is big. | 네 개는 크다.
     ko | This work is for the world. | 이 일은 세계를 위한 것이다.
+    ko | An elephant | 한 마리의 코끼리
+    vi | 150 books | một trăm rưỡi quyển
     ko | The next generation | 다음 세대
     """),
 )
@@ -86,6 +88,7 @@ def test_numbers_change_together_and_one_at_a_time():
 
 
 def test_large_numbers_keep_or_lose_their_scale_word():
+    assert added("numerals:lang=vi", "70 books", "bảy chục quyển") == ["70 quyển"]
     assert added("numerals:lang=ja", "30,000 yen", "三万円") == ["3万円", "30000円"]
     assert added("numerals:lang=pt", "5,000 cats", "cinco mil gatos") == [
         "5000 gatos",

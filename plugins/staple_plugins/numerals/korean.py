@@ -22,6 +22,8 @@ _ENDING = (
 )
 _COUNTER = re.compile(f" ?({alternatives(_NATIVE_COUNTERS | _SINO_COUNTERS)})(?={_ENDING})")
 _PARTICLE = re.compile(_ENDING)
+_SURE_AFTER = {"한": {"살", "시", "시간", "달"}, "네": {"살", "시", "시간", "달", "명", "마리"}}
+"""한 is also "a", and 네 "your": only these counters make them numerals whatever the prompt."""
 _MONTHS = {"유월": 6, "시월": 10}
 
 
@@ -64,11 +66,9 @@ def _readings(text: str) -> list[tuple[int, int, bool, int]]:
     if (native := _NATIVE_WORD.match(text)) and (counter := _COUNTER.match(text, native.end())):
         number, gap = _NATIVE.get(native[0].replace(" ", "")), len(counter[0]) - len(counter[1])
         if number and counter[1] in _NATIVE_COUNTERS - {"사람"}:
-            # 네 is also "your", and 한 번 is "just"; 세대 and 열대 are words of their own.
-            is_sure = len(native[0]) > 1 or (
-                gap > 0
-                and (number not in (1, 4) or counter[1] in ("명", "살", "시", "시간", "마리", "달"))
-            )
+            # Without a space, 세대 and 열대 are words of their own.
+            is_clear = counter[1] in _SURE_AFTER.get(native[0], _NATIVE_COUNTERS)
+            is_sure = len(native[0]) > 1 or (gap > 0 and is_clear)
             found.append((native.end(), number, is_sure, gap))
     sino = _SINO_WORD.match(text)
     for end in range(sino.end() if sino else 0, 0, -1):

@@ -75,6 +75,12 @@ def to_digits(text: str, english: English) -> Iterator[Edit]:
         before = word_before(text, start)
         if words == ["tư"] and before in ("thứ", "tháng"):
             yield Edit(*run.span(), "4")
+        after = word_after(text, run.end())
+        if after == "chục" and (tens := parse(" ".join(words))) and tens < 10:
+            yield Edit(start, run.end() + len(" chục"), f"{tens}0")
+        # "Một trăm rưỡi" is 150.
+        if after == "chục" or (after == "rưỡi" and words[-1] in SCALES):
+            continue
         # Around a numeral, năm is "year" and không is "not".
         for skip, cut in ((0, 0), (0, 1), (1, 0), (0, 2), (1, 1)):
             numeral, around = (

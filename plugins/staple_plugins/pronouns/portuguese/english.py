@@ -16,7 +16,7 @@ _BEFORE_SUBJECT = (
 )
 _SUBJECT = re.compile(
     rf"(?:^|\b(?:{_BEFORE_SUBJECT}) )you\b(?!$)|\byou (?:'\w+|{_NEGATED}|{_AUXILIARY})\b"
-    r"|\b(?:are|were) you$"
+    r"|(?<!\bi )\b(?:are|were) you$"
     r"|\byou (?:want|need|like|know|knew|think|say|said|see|saw|get|got|gave|made|bought|wrote)\b"
 )
 _THIRD = re.compile(
