@@ -29,6 +29,8 @@ log = logging.getLogger("staple")
 HELD_OUT_SHARE = 0.1
 FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 100
 CHECK_EVERY = 200
+FEWEST_EXAMPLES = 3000
+"""A few passes over a little gold would end before the learning rate has warmed up."""
 
 
 def finetune(
@@ -55,10 +57,10 @@ def finetune(
     # Retraining takes at most as long again.
     budget = Budget(minutes / 2 if minutes and retrain else minutes, steps)
     context, recipe = context or Context(), recipe_of(recipe, copies)
-    settings = recipe.optimisation.with_given(learning_rate=learning_rate)
     check_is_free(output)
     start, folder = _load(os.fspath(model), context), locate(os.fspath(model))
     seen = finetuned_on.read(folder)
+    settings = recipe.settings_for(start.architecture.width).with_given(learning_rate=learning_rate)
     everything = read_golds(gold, context)
     held_out = read_golds(dev, context) if dev else _hold_out(everything, seen, seed)
     unseen = {references.prompt.letters for references in held_out}
@@ -69,7 +71,8 @@ def finetune(
     general = [pair for pair in general if Prompt("", pair[0]).letters not in unseen]
     lessons = Lessons(start, train, general, recipe, reverse, seed)
     if not (minutes or steps):
-        budget = attrs.evolve(budget, examples=recipe.passes * len(next(lessons.passes())))
+        examples = recipe.passes * len(next(lessons.passes()))
+        budget = attrs.evolve(budget, examples=max(examples, FEWEST_EXAMPLES))
 
     require("torch", "nmt")
     from staple_core.training.learner import Learner
@@ -89,8 +92,8 @@ def finetune(
     elif retrain:
         train = [*train, *held_out]
         log.info(f"Training anew on all {len(train):,} prompts, for {len(rates):,} steps")
-        examples = attrs.evolve(lessons, gold=train).stream(team.rank, team.size)
-        tuned = repeat(Learner(start, settings, team, seed), examples, rates)
+        stream = attrs.evolve(lessons, gold=train).stream(team.rank, team.size)
+        tuned = repeat(Learner(start, settings, team, seed), stream, rates)
     if team.leads:
         hashes = seen | {finetuned_on.hash_of(each.prompt) for each in train}
         save_model(tuned, folder, output, hashes)
@@ -119,7 +122,8 @@ def _hold_out(gold: Sequence[References], seen: set[str], seed: int) -> list[Ref
 
 
 def _judge(model: Checkpoint, gold: Sequence[References], reverse: bool, context: Context) -> Judge:
-    pairs = [(each.prompt.text, each.best)[:: -1 if reverse else 1] for each in gold]
+    pairs = [(each.prompt.text, each.best) for each in gold]
+    pairs = [(target, source) for source, target in pairs] if reverse else pairs
     for references, (source, target) in zip(gold, pairs, strict=True):
         if not fits(model, source, target):
             raise StapleError(f"{references.prompt} is longer than the model takes; remove it")

@@ -38,7 +38,8 @@ class Learner:
         # One buffer holds all gradients, to be scaled, and summed over processes, in one call.
         sizes = [each.numel() for each in self._learned.values()]
         self._gradient = torch.zeros(sum(sizes), device=team.device)
-        for each, part in zip(self._learned.values(), self._gradient.split(sizes), strict=True):
+        parts = torch.split(self._gradient, sizes)
+        for each, part in zip(self._learned.values(), parts, strict=True):
             each.grad = part.view_as(each)
         self._average = {name: each.detach().clone() for name, each in self._learned.items()}
         self._optimizers = self._make_optimizers()

@@ -44,9 +44,8 @@ def add_gradients(
     order = np.argsort(predictors, kind="stable")
     edges = (predictors.astype(np.int64), flat.tokens.astype(np.int64), weights[flat.owners])
     states = hidden.detach().to(torch.bfloat16 if bfloat16 else torch.float32)
-    loss, gradient = _output_layer(
-        kernels, states, *(kernels.tensor(column[order]) for column in edges), smoothing
-    )
+    after, tokens, counts = (kernels.tensor(column[order]) for column in edges)
+    loss, gradient = _output_layer(kernels, states, after, tokens, counts, smoothing)
     torch.autograd.backward(hidden, gradient.to(hidden.dtype))
     return loss
 

@@ -41,7 +41,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     a, b, c = _QUINTIC
-    x = matrix / matrix.norm().clamp(min=1e-20)
+    x: Tensor = matrix / matrix.norm().clamp(min=1e-20)
     gram = x @ x.T
     # A tighter bound on the largest singular value than the norm above, which saves a round.
     bound = gram.norm().clamp(min=1e-20)

@@ -30,6 +30,12 @@ class Recipe:
     passes: int = 8
     """Over the prompts, if no budget is given."""
     optimisation: Optimisation = _PAPER
+    rate_width: float = math.inf
+    """The model width that the learning rate suits. It falls in proportion for wider models."""
+
+    def settings_for(self, width: int) -> Optimisation:
+        rate = self.optimisation.learning_rate * min(self.rate_width / width, 1)
+        return attrs.evolve(self.optimisation, learning_rate=rate)
 
     def counts(self, references: References) -> dict[str, float]:
         """Each translation's weight in the loss of one pass. Those with none are left out."""
@@ -66,6 +72,7 @@ RECIPES = {
             name="weighted",
             power=0.5,
             draws=8,
+            rate_width=256,
             optimisation=Optimisation(optimizer="muon", learning_rate=1.5e-3, batch_tokens=2500),
         ),
         Recipe(name="1-best", only_best=True),

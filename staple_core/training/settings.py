@@ -9,7 +9,7 @@ import attrs
 from staple_core.errors import StapleError
 
 
-def positive(_: object, field: "attrs.Attribute[float | None]", value: float | None) -> None:
+def positive(_: object, field: Any, value: Any) -> None:
     if value is not None and not 0 < value < math.inf:
         raise StapleError(f"--{field.name.replace('_', '-')} must be above 0, not {value}")
 
