@@ -1,0 +1,133 @@
+"""A list seen as words: splitting texts, finding where they differ, and spelling new ones."""
+
+import functools
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from staple_core import Column
+
+Words: TypeAlias = tuple[str, ...]
+
+MAX_WORDS = 60
+"""Longer sentences are neither mined nor edited."""
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+_BREAKS = r"\s.,!?;:\"()\[\]¿¡«»“”„…–—、。，！？：；「」『』（）・"
+_WORD = re.compile(f"[{_UNSPACED}]|[^{_BREAKS}{_UNSPACED}]+")
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def words_of(text: str) -> Words:
+    """The words in lower case. In scripts without spaces, each character is one."""
+    return tuple(_WORD.findall(text.lower()))
+
+
+def ending(word: str, letters: int = 2) -> str:
+    """What stands for the word's class: a short word itself, or else its last letters."""
+    return word[-letters:] if len(word) > 3 else word
+
+
+def stem(word: str) -> str:
+    return word[:4]
+
+
+def bigrams(words: Words) -> Iterator[tuple[str, str]]:
+    """Neighbouring words, with an empty one for each end of the sentence."""
+    return itertools.pairwise(("", *words, ""))
+
+
+def longest_span(words: Words) -> int:
+    """How many of a sentence's words one substitution may take."""
+    return 4 if words and _UNSPACED_CHARACTER.match(words[-1]) else 2
+
+
+def differences(sentences: Sequence[Words]) -> Iterator[tuple[Words, Words, int, int]]:
+    """(old, new, a, b) wherever sentence a becomes sentence b by replacing one short span.
+
+    An inserted word comes both alone and with each of its neighbours.
+    """
+    fillers = defaultdict(list)
+    for row, words in enumerate(sentences):
+        span = longest_span(words)
+        for start in range(len(words) + 1 if len(words) <= MAX_WORDS else 0):
+            before = words[:start]
+            for end in range(start, min(start + span, len(words)) + 1):
+                fillers[before, words[end:]].append((words[start:end], row))
+    for choices in fillers.values():
+        if len(choices) > 1:
+            for (old, a), (new, b) in itertools.permutations(choices, 2):
+                is_least = not old or not new or (old[0] != new[0] and old[-1] != new[-1])
+                if old != new and (is_least or len(old) == 1 < len(new)):
+                    yield old, new, a, b
+
+
+def spelled_like(parent: str, words: Words) -> str:
+    """`words` as a text, with the capitals and punctuation of the text that they were made from."""
+    found = list(_WORD.finditer(parent))
+    if not found:
+        return " ".join(words)
+    old = [match[0].lower() for match in found]
+    between = {
+        pair: parent[left.end() : right.start()]
+        for pair, (left, right) in zip(
+            itertools.pairwise(old), itertools.pairwise(found), strict=True
+        )
+    }
+    # The first word's capital belongs to the sentence, not to the word.
+    spelling = {match[0].lower(): match[0] for match in found[1:]}
+    pieces = [spelling.get(word, word) for word in words]
+    if parent[found[0].start()].isupper():
+        pieces[0] = pieces[0][0].upper() + pieces[0][1:]
+    text = parent[: found[0].start()] + pieces[0]
+    for at, (left, right) in enumerate(itertools.pairwise(words), 1):
+        gap = between.get((left, right))
+        if gap is None:
+            gap = "" if _UNSPACED_CHARACTER.search(left[-1] + right[0]) else " "
+            if words[:at] == tuple(old[:at]) and at < len(old):
+                gap = _opening_comma(between[left, old[at]]) or gap
+        text += gap + pieces[at]
+    return text + parent[found[-1].end() :]
+
+
+def _opening_comma(gap: str) -> str:
+    return gap if gap.strip() in (",", "、", "，") else ""
+
+
+class Units:
+    """Which units (words, bigrams…) each row of a list has, for sums in both directions."""
+
+    def __init__(self, rows: Iterable[Iterable[Hashable]]) -> None:
+        distinct = [dict.fromkeys(units) or {"": None} for units in rows]
+        flat = list(itertools.chain.from_iterable(distinct))
+        self.names = list(dict.fromkeys(flat))
+        number = dict(zip(self.names, itertools.count()))
+        self.unit = np.fromiter(map(number.__getitem__, flat), np.intp, len(flat))
+        self.sizes = np.fromiter(map(len, distinct), np.intp, len(distinct))
+        self.row = np.repeat(np.arange(len(distinct)), self.sizes)
+        self._starts = np.cumsum(self.sizes) - self.sizes
+
+    def total(self, by_row: Column) -> Column:
+        """For each unit, the sum over the rows that have it."""
+        return np.bincount(self.unit, by_row[self.row])
+
+    def best(self, by_row: Column) -> Column:
+        """For each unit, the highest value of the rows that have it, leaving out gaps."""
+        best = np.full(len(self.names), np.nan)
+        np.fmax.at(best, self.unit, by_row[self.row])
+        return best
+
+    def sum(self, by_unit: Column) -> Column:
+        """For each row, the sum over its units."""
+        return np.add.reduceat(by_unit[self.unit], self._starts)
+
+    def min(self, by_unit: Column) -> Column:
+        return np.minimum.reduceat(by_unit[self.unit], self._starts)
+
+    def max(self, by_unit: Column) -> Column:
+        return np.maximum.reduceat(by_unit[self.unit], self._starts)
