@@ -27,8 +27,10 @@ from staple_core.training.kernels import TrainingKernels  # noqa: E402
 from staple_core.training.learner import ROWS_AT_ONCE, Learner  # noqa: E402
 from staple_core.training.loss import add_gradients  # noqa: E402
 from staple_core.training.muon import orthogonalise  # noqa: E402
+from staple_core.training.saving import save_model  # noqa: E402
 from staple_core.training.subwords import with_sampling  # noqa: E402
 from staple_core.training.team import Team  # noqa: E402
+from staple_core.training.temperature import with_temperature  # noqa: E402
 from staple_core.training.workshop import Workshop  # noqa: E402
 
 CONTEXT = Context(threads=1, device="cpu", precision="float32")
@@ -176,6 +178,16 @@ def test_dropout_drops_its_share_and_keeps_the_mean(model):
     dropped = kernels.add(torch.zeros(999, 101), torch.ones(999, 101))
     assert float((dropped == 0).float().mean()) == pytest.approx(0.2, abs=0.01)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.02)
+
+
+def test_temperature_divides_the_logits(model, tmp_path):
+    save_model(with_temperature(marian.load(str(model)), 2), model, tmp_path / "warm")
+    tokens = torch.tensor([[5, 6, 7, 0]])
+    plain, warm = (
+        transformers.MarianMTModel.from_pretrained(folder)(tokens, labels=tokens).logits
+        for folder in (model, tmp_path / "warm")
+    )
+    assert torch.allclose(plain / 2, warm, atol=1e-3)
 
 
 def test_muon_evens_out_singular_values():

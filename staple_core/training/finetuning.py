@@ -23,6 +23,7 @@ from staple_core.training.outcome import Outcome
 from staple_core.training.recipes import DEFAULT_RECIPE, Recipe, recipe_of
 from staple_core.training.saving import check_is_free, save_model
 from staple_core.training.settings import Budget
+from staple_core.training.temperature import with_temperature
 
 log = logging.getLogger("staple")
 
@@ -83,7 +84,8 @@ def finetune(
     judge = _judge(start, held_out, reverse, context)
     if team.leads:
         log.info(f"Training on {len(train):,} prompts, and judging on {len(held_out):,} others")
-    loop = Loop(Learner(start, settings, team, seed), judge, budget, CHECK_EVERY)
+    learner = Learner(start, settings, team, seed)
+    loop = Loop(learner, judge, budget, CHECK_EVERY, recipe.temperatures)
     tuned = loop.run(lessons.stream(team.rank, team.size))
     progress, rates = loop.progress, loop.progress.rates[: loop.progress.best.step]
     if not rates:
@@ -94,6 +96,7 @@ def finetune(
         log.info(f"Training anew on all {len(train):,} prompts, for {len(rates):,} steps")
         stream = attrs.evolve(lessons, gold=train).stream(team.rank, team.size)
         tuned = repeat(Learner(start, settings, team, seed), stream, rates)
+        tuned = with_temperature(tuned, progress.best.temperature)
     if team.leads:
         hashes = seen | {finetuned_on.hash_of(each.prompt) for each in train}
         save_model(tuned, folder, output, hashes)

@@ -14,6 +14,7 @@ from staple_core.training.judges import Judge
 from staple_core.training.learner import Learner
 from staple_core.training.outcome import Check, Progress
 from staple_core.training.settings import Budget
+from staple_core.training.temperature import with_temperature
 
 log = logging.getLogger("staple")
 
@@ -30,6 +31,7 @@ class Loop:
     budget: Budget
     check_every: int
     """The most updates between two checks."""
+    temperatures: Sequence[float] = ()
     progress: Progress = attrs.Factory(Progress)
     best: dict[str, Tensor] = attrs.Factory(dict)
     """The weights of `progress.best`."""
@@ -61,7 +63,12 @@ class Loop:
                 progress.stopped_by = "patience"
             progress.seconds = self.budget.seconds
             after_update(self)
-        return self.learner.checkpoint(self.best)
+        model = self.learner.checkpoint(self.best)
+        for temperature in self.temperatures if progress.best.step else ():
+            warmer = with_temperature(model, temperature)
+            if not self._is_new_best(warmer, progress.best.step, temperature=temperature):
+                break
+        return with_temperature(model, progress.best.temperature)
 
     def _spent(self, update_seconds: float, seconds_before: float, spent_before: float) -> float:
         """The share of the budget that is used, by whichever limit is nearest."""
@@ -71,29 +78,38 @@ class Loop:
             progress.examples / (budget.examples or math.inf),
         ]
         if budget.minutes:
-            # The next update and the last check must still fit.
-            closing = CLOSING_SECONDS + update_seconds + 1.5 * self._judging_seconds
+            # The next update and the last checks must still fit.
+            checks = 1 + len(self.temperatures)
+            closing = CLOSING_SECONDS + update_seconds + 1.5 * checks * self._judging_seconds
             available = max(60 * budget.minutes - closing - seconds_before, 1e-3)
             used = (budget.seconds - seconds_before) / available
             shares.append(spent_before + (1 - spent_before) * used)
         return min(max(progress.spent, *shares), 1.0)
 
     def _check(self) -> None:
-        progress, team, began = self.progress, self.learner.team, self.budget.seconds
-        weights = self.learner.averaged()
-        value = team.leaders(self.judge(self.learner.checkpoint(weights)) if team.leads else 0.0)
+        progress, weights = self.progress, self.learner.averaged()
         loss = sum(progress.losses) / len(progress.losses) if progress.losses else None
-        progress.checks.append(Check(progress.step, value, loss))
         progress.losses.clear()
-        if progress.checks_since_best == 0:
+        if self._is_new_best(self.learner.checkpoint(weights), progress.step, loss):
             self.best = weights
+
+    def _is_new_best(
+        self, model: Checkpoint, step: int, loss: float | None = None, temperature: float = 1.0
+    ) -> bool:
+        """Judge a model, and record and report the check."""
+        team, began = self.learner.team, self.budget.seconds
+        value = team.leaders(self.judge(model) if team.leads else 0.0)
         self._judging_seconds = self.budget.seconds - began
+        self.progress.checks.append(Check(step, value, loss, temperature))
+        is_best = self.progress.best is self.progress.checks[-1]
         if team.leads:
             minutes, seconds = divmod(round(self.budget.seconds), 60)
-            parts = [f"{minutes}:{seconds:02}", f"step {progress.step}"]
+            parts = [f"{minutes}:{seconds:02}", f"step {step}"]
             parts += [] if loss is None else [f"training loss {loss:.3f}"]
+            parts += [] if temperature == 1 else [f"temperature {temperature}"]
             parts += [f"held-out {self.judge.name} {value:.2f}"]
-            log.info("  ".join(parts + ["(best)"] * (self.best is weights)))
+            log.info("  ".join(parts + ["(best)"] * is_best))
+        return is_best
 
 
 def batches_for(learner: Learner, examples: Iterator[Example]) -> Iterator[list[Example]]:

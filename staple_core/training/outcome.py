@@ -12,6 +12,7 @@ class Check:
     """The judge's figure on held-out data. Higher is better."""
     loss: float | None
     """The mean training loss per token since the check before."""
+    temperature: float = 1.0
 
 
 @attrs.define
@@ -57,6 +58,7 @@ class Outcome:
             "before": progress.checks[0].value,
             "after": progress.best.value,
             "best_step": progress.best.step,
+            "temperature": progress.best.temperature,
             "steps": progress.step,
             "stopped_by": progress.stopped_by,
             "checks": [attrs.asdict(check) for check in progress.checks],

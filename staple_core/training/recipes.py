@@ -30,6 +30,8 @@ class Recipe:
     passes: int = 8
     """Over the prompts, if no budget is given."""
     optimisation: Optimisation = _PAPER
+    temperatures: tuple[float, ...] = ()
+    """Tried in turn on the best checkpoint, for as long as they make it better."""
     rate_width: float = math.inf
     """The model width that the learning rate suits. It falls in proportion for wider models."""
 
@@ -72,6 +74,7 @@ RECIPES = {
             name="weighted",
             power=0.5,
             draws=8,
+            temperatures=(1.15, 1.3, 1.5),
             rate_width=256,
             optimisation=Optimisation(optimizer="muon", learning_rate=1.5e-3, batch_tokens=2500),
         ),
