@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from harness import SHARED, header, row
+
 import staple_core as staple
 
 LANGUAGES = ("hu", "pt", "vi", "ko")
@@ -59,7 +61,7 @@ def column(lang, options):
             cells[title] = f"{tuning.figures['weighted_macro_f1']:.1f}"
             if baseline is not None:
                 change = staple.paired_bootstrap(scores, baseline)
-                cells[title] += f" ({change.difference:+.1f}{'*' * (change.p_value < 0.05)})"
+                cells[title] += f" ({change.difference:+z.1f}{'*' * (change.p_value < 0.05)})"
             baseline = baseline or scores
             print(lang, cells[title], tuning.chain, file=sys.stderr, flush=True)
     return cells
@@ -70,16 +72,15 @@ def main():
     parser.add_argument("hu", type=Path, help="en-hu-tuned's lists for en_hu/dev")
     parser.add_argument("pt", type=Path, help="en-pt-general's lists for en_pt/dev")
     parser.add_argument("tagger", type=Path, help="what train_tagger.sh wrote")
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--top", type=int, default=100, help="candidates per prompt to start from")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=LANGUAGES)
     options = parser.parse_args()
     columns = [column(lang, options) for lang in options.languages]
-    print("| before the cut |", " | ".join(options.languages), "|")
-    print("|---" * (len(columns) + 1) + "|")
+    header("before the cut", *options.languages)
     for title, _, _ in ROWS:
-        print(f"| {title} |", " | ".join(cells.get(title, "") for cells in columns), "|")
+        row(title, *(cells.get(title, "") for cells in columns))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from harness import SHARED, header, row
 
 import staple_core as staple
 
@@ -38,7 +39,7 @@ def write_spliced_lists(bitext, file):
         pairs = [line.rstrip("\n").split("\t") for line in lines]
     generator, lists = np.random.default_rng(0), []
     for number in range(PROMPTS):
-        chosen = [pairs[row] for row in generator.choice(len(pairs), SPLICED, replace=False)]
+        chosen = [pairs[line] for line in generator.choice(len(pairs), SPLICED, replace=False)]
         halves = [(text, max(text.find(" ", len(text) // 2), len(text) // 2)) for _, text in chosen]
         texts = [a[:i] + b[j:] for (a, i), (b, j) in itertools.product(halves, halves)][:1000]
         logprob = -np.sort(generator.uniform(1, 12, len(texts)))
@@ -55,8 +56,9 @@ def time_step(step, lists, context, warm_up=()):
 
 
 def plain_steps(options, folder):
-    print("| step | lists | candidates | reading (s) | loading (s) | step (s) | step / reading |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    header(
+        "step", "lists", "candidates", "reading (s)", "loading (s)", "step (s)", "step / reading"
+    )
     for lang, steps in PLAIN_STEPS.items():
         file = vars(options).get(lang) or folder / f"{lang}.jsonl"
         if file.parent == folder:
@@ -67,17 +69,16 @@ def plain_steps(options, folder):
         context = staple.Context(lang=lang, train=train if train.exists() else (), threads=1)
         for step in steps:
             loading, seconds = time_step(step.format(shared=options.shared), lists, context)
-            print(
-                f"| `{step.partition(':')[0]}` | {lang}{', spliced' * (file.parent == folder)} "
-                f"| {rows:,} | {reading:.2f} | {loading:.2f} | {seconds:.2f} "
-                f"| {seconds / reading:.2f} |"
-            )
+            figures = (f"{each:.2f}" for each in (reading, loading, seconds, seconds / reading))
+            title = f"{lang}, spliced" if file.parent == folder else lang
+            row(f"`{step.partition(':')[0]}`", title, f"{rows:,}", *figures)
 
 
 def transformers_scorer(model):
     import torch
     import transformers
 
+    transformers.logging.disable_progress_bar()
     tokenizer = transformers.MarianTokenizer.from_pretrained(model)
     network = transformers.MarianMTModel.from_pretrained(model).float().eval()
 
@@ -138,18 +139,14 @@ def neural_steps(options, folder):
             lambda _, texts: tag([text.split() for text in texts]),
         ),
     ]
-    print(
-        "\n| step | candidates/s | library, one by one | speed-up | library, batched | speed-up |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    header("step", "candidates/s", "library, one by one", "library, batched")
     for step, more, file, batch, library in jobs:
         first, *lists = itertools.islice(staple.read_lists(file), options.neural_prompts + 1)
         context = staple.Context(*models, threads=1)
         _, seconds = time_step(step + more, lists, context, [first.keep(range(10))])
         ours = sum(map(len, lists)) / seconds
         theirs = (loop_rate(library, lists, size) for size in (1, batch))
-        cells = " | ".join(f"{rate:,.0f} | {ours / rate:.1f}x" for rate in theirs)
-        print(f"| `{step}` | {ours:,.0f} | {cells} |")
+        row(f"`{step}`", f"{ours:,.0f}", *(f"{rate:,.0f} ({ours / rate:.1f}x)" for rate in theirs))
 
 
 def main():
@@ -157,7 +154,7 @@ def main():
     parser.add_argument("hu", type=Path, help="en-hu-tuned's 1,000-best lists for en_hu/dev")
     parser.add_argument("pt", type=Path, help="en-pt-general's 1,000-best lists for en_pt/dev")
     parser.add_argument("tagger", type=Path, help="what train_tagger.sh wrote")
-    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--shared", type=Path, default=SHARED)
     parser.add_argument("--neural-prompts", type=int, default=4)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

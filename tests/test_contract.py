@@ -8,17 +8,24 @@ import attrs
 import numpy as np
 import pytest
 
-from staple_core import Chain, Context, Registry, Step, learned, param
+from staple_core import Candidates, Chain, Context, Registry, Step, learned, param
 from staple_core.testing import ContractError, check_step, sample_gold, sample_lists
 
 REGISTRY = Registry()
 BUILT_IN = [o.name for o in REGISTRY.everything() if (o.kind, o.package) == ("step", "staple")]
 SETTINGS = {
     "hiragana": ["lang=ja"],
+    "kanji-grade": ["lang=ja,limit=3"],
     "moore-lewis": ["general={text},min_words=0,threshold=0"],
     "rescore": ["rows=all", "direction=reverse"],
 }
 """For the steps that need some. Others are checked as they are by default."""
+JAPANESE = [
+    Candidates.of(
+        "The child is sleeping.", ["子供が寝ています。", "こどもがねている。", "幼児が睡眠中だ。"]
+    ),
+    Candidates.of("I like water.", ["私は水が好きです。", "水が好き。"]),
+]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +47,8 @@ def test_built_in_steps_keep_the_contract(name, tmp_path, demo_model, worker):
     context = Context(demo_model, demo_model, "pt", train=train, precision="float32", threads=1)
     for settings in SETTINGS.get(name, [""]):
         step = Chain.of(f"{name}:{settings.format(text=text)}", registry=REGISTRY)[name].step
-        check_step(step, context=context, executor=worker)
+        lists = JAPANESE if "lang=ja" in settings else None
+        check_step(step, lists, context=context, executor=worker)
 
 
 class Probe(Step):

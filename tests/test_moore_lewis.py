@@ -176,6 +176,7 @@ def test_odd_candidates_get_a_number(files):
     ("settings", "message"),
     [
         ("general=news.txt", "needs --train"),
+        ("in_domain=course.txt,general=-", "cannot be a pipe"),
         ("in_domain=course.txt", "give general=FILE"),
         ("in_domain=course.txt,general=absent.txt", "absent.txt: no such file"),
         ("in_domain=course.txt,general=empty.txt", "empty.txt: there is no sentence"),

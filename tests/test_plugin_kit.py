@@ -85,7 +85,7 @@ def test_the_example_package_works_where_there_is_no_torch(fresh, examples):
     selected = fresh("staple select lists.jsonl -s length-ratio:factor=1.5")
     assert "Você tem meu livro?" in selected and "Tem livro?" not in selected
 
-    experiment = "lists.jsonl --gold gold.txt -c balanced --folds 2"
+    experiment = "lists.jsonl --gold gold.txt -c balanced --folds 4"
     fresh(f"staple tune {experiment} -o chain.toml")
     assert "[step.state]" in (fresh.folder / "chain.toml").read_text()
     scores = [

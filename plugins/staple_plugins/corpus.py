@@ -23,6 +23,8 @@ def read_corpus(path: Path, context: Context) -> list[str]:
     Those of the prompts that the run is scored on are left out.
     """
     source = Source(path, context.encoding)
+    if source.is_stdin or path.is_fifo():
+        raise source.error(None, "training text is read more than once, so it cannot be a pipe")
     if _GOLD_HEADER.match(next(filter(str.strip, source.head), "")):
         gold = read_gold(path, ReadOptions(encoding=context.encoding, registry=context.registry))
         return gold_text(gold.without(context.held_out)).split("\n")

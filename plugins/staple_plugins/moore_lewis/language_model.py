@@ -15,7 +15,7 @@ from staple_plugins.moore_lewis.kneser_ney import estimate
 
 def is_model_file(path: Path) -> bool:
     """Whether the file is a KenLM binary or in the ARPA format, rather than text."""
-    start = next(Source(path).blocks(), b"")
+    start = next(Source(path).blocks(), b"") if path.is_file() else b""
     return start.startswith(b"mmap lm ") or b"\\data\\" in start[:4096]
 
 
