@@ -97,15 +97,28 @@ RUN = ["run", "prompts.txt", "-m", "model.toy", *CHAIN]
 NOTES = {"translated", "at-gate", "loaded", "selected", "__pycache__"}
 
 
-@pytest.fixture
-def folder(tmp_path):
+def fill(tmp_path):
     sentences = ["gate" if number == GATE else f"sentence {number}" for number in range(COUNT)]
     (tmp_path / "prompts.txt").write_text("".join(f"p{n}|{s}\n" for n, s in enumerate(sentences)))
     (tmp_path / "toy.py").write_text(PLUGIN)
     (tmp_path / "model.toy").write_text("weights")
     (tmp_path / "word.txt").write_text("HEY")
-    with contextlib.chdir(tmp_path):
+    return tmp_path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with contextlib.chdir(fill(tmp_path)):
         yield tmp_path
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The file and the trace of `RUN` in one process that nothing stops."""
+    folder = fill(tmp_path_factory.mktemp("whole"))
+    command = [sys.executable, "-m", "staple_core", *RUN, "-o", "out.jsonl", "--json"]
+    figures = subprocess.check_output(command, cwd=folder)
+    return result_in(folder, json.loads(figures))
 
 
 def take_notes(folder, name):
@@ -150,21 +163,19 @@ def held_at_gate(folder, *arguments):
             (folder / "closed").unlink(missing_ok=True)
 
 
-def counts(figures):
-    return [{**step, "seconds": 0} for step in figures["steps"]]
+def result_in(folder, figures):
+    return (folder / "out.jsonl").read_bytes(), [step | {"seconds": 0} for step in figures["steps"]]
 
 
 def listing(folder):
     return {file.name for file in folder.iterdir()} - NOTES
 
 
-def test_processes_give_the_same_file_and_trace(staple, folder):
-    alone = staple.json(*RUN, "-o", "one.jsonl")
-    take_notes(folder, "loaded")
-    result = staple(*RUN, "-o", "three.jsonl", "--jobs", 3, "--json")
-    assert (folder / "three.jsonl").read_bytes() == (folder / "one.jsonl").read_bytes()
-    assert counts(json.loads(result.stdout)) == counts(alone)
-    assert (alone["steps"][0]["added"], alone["steps"][1]["kept"]) == (COUNT, 3 * COUNT)
+def test_processes_give_the_same_file_and_trace(staple, folder, whole):
+    result = staple(*RUN, "-o", "out.jsonl", "--jobs", 3, "--json")
+    assert result_in(folder, json.loads(result.stdout)) == whole
+    shout, top_k = whole[1]
+    assert (shout["added"], top_k["kept"]) == (COUNT, 3 * COUNT)
     loads = take_notes(folder, "loaded")
     assert len(loads) == len(set(loads)) == 3
     assert result.stderr.count("shouting") == 1
@@ -194,10 +205,9 @@ def test_workers_of_a_process_with_threads_load_the_real_model(demo_model):
 
 
 @pytest.mark.parametrize(
-    ("stop", "jobs"), [(signal.SIGKILL, 1), (signal.SIGKILL, 2), (signal.SIGINT, 2)]
+    ("stop", "jobs"), [(signal.SIGKILL, 2), (signal.SIGINT, 2), (signal.SIGTERM, 1)]
 )
-def test_a_stopped_run_goes_on(staple, folder, stop, jobs):
-    whole = staple.json(*RUN, "-o", "whole.jsonl")
+def test_a_stopped_run_goes_on(staple, folder, whole, stop, jobs):
     before = listing(folder)
     with held_at_gate(folder, *RUN, "-o", "out.jsonl", f"--jobs={jobs}") as (process, waiting):
         wait_until(lambda: next(folder.glob(".*.resume/*.chunks")).stat().st_size)
@@ -210,8 +220,7 @@ def test_a_stopped_run_goes_on(staple, folder, stop, jobs):
     take_notes(folder, "translated")
     resumed = staple.json(*RUN, "-o", "out.jsonl")
     assert len(take_notes(folder, "translated")) == COUNT - GATE // CHUNK * CHUNK
-    assert (folder / "out.jsonl").read_bytes() == (folder / "whole.jsonl").read_bytes()
-    assert counts(resumed) == counts(whole)
+    assert result_in(folder, resumed) == whole
     assert listing(folder) == before | {"out.jsonl"}
 
 
@@ -383,19 +392,15 @@ def cluster(tmp_path_factory):
 
 def test_a_cluster_gives_the_same_files(cluster, staple, folder, lists, demo_model):
     generate = ["generate", "prompts.txt", "-m", os.path.relpath(demo_model), "--nbest", 2]
-    for command in (RUN, ["select", lists, *CHAIN], generate):
+    for command in (["select", lists, *CHAIN], generate):
         expected = staple(*command, "--to", "jsonl", "--jobs", 1).stdout
-        take_notes(folder, "loaded")
         result = staple(*command, "--to", "jsonl", "--scheduler", cluster.scheduler_address)
         assert result.stdout == expected
-        loads = take_notes(folder, "loaded")
-        assert len(loads) == len(set(loads))
     failing = [*RUN, "--set", "shout.fail_at=gate", "--scheduler", cluster.scheduler_address]
     assert "too loud" in staple.error(*failing)
 
 
-def test_a_cluster_survives_a_killed_worker(cluster, staple, folder):
-    whole = staple.json(*RUN, "-o", "whole.jsonl")
+def test_a_cluster_survives_a_killed_worker(cluster, folder, whole):
     spread = ["--scheduler", cluster.scheduler_address, "-o", "out.jsonl", "--json"]
     with held_at_gate(folder, *RUN, *spread) as (process, waiting):
         assert waiting in {nanny.pid for nanny in cluster.workers.values()}
@@ -403,5 +408,6 @@ def test_a_cluster_survives_a_killed_worker(cluster, staple, folder):
         (folder / "closed").unlink()
         figures, messages = process.communicate()
         assert process.returncode == 0, messages
-    assert (folder / "out.jsonl").read_bytes() == (folder / "whole.jsonl").read_bytes()
-    assert counts(json.loads(figures)) == counts(whole)
+    assert result_in(folder, json.loads(figures)) == whole
+    loads = take_notes(folder, "loaded")
+    assert len(loads) == len(set(loads))

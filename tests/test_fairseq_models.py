@@ -10,12 +10,14 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 import sentencepiece
 import torch
 
 import staple_core as api
 from staple_core.nmt.fairseq_compat import import_fairseq
+from staple_core.nmt.loaders.fairseq_file import read_checkpoint
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 needs_fairseq = pytest.mark.skipif(
@@ -236,6 +238,16 @@ def folder(tmp_path):
         shutil.copy(RELEASES / name, tmp_path)
     with contextlib.chdir(tmp_path):
         yield tmp_path
+
+
+def test_half_precision_and_numpy_statistics_are_read(folder):
+    state = read_checkpoint(str(folder)).state
+    state["model"] = {name: tensor.half() for name, tensor in state["model"].items()}
+    state["extra_state"]["best"] = np.float64(31.4)
+    torch.save(state, folder / "checkpoint_best.pt")
+    source, target, expected = json.loads((RELEASES / "0.10.2.json").read_text())[0]
+    [scores] = context_of(folder).forward().score([source], [[target]])
+    assert scores.logprob[0] == pytest.approx(expected, abs=0.05)
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ class Cluster:
         self._parcel = require("cloudpickle", "dask").dumps((_absolute(job), uuid.uuid4()))
 
     def __enter__(self) -> Self:
+        # It would log tracebacks for what is reported below as one error.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = self._dask.Client(
                 self._address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -59,7 +61,9 @@ class Cluster:
             yield from relay(self._replies(work, items), self._say)
         except self._dask.KilledWorker as error:
             raise StapleError("one chunk killed several workers; give them more memory") from error
-        except (CancelledError, self._dask.comm.CommClosedError) as error:
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError):
+                raise
             raise StapleError(f"the Dask scheduler at {self._address} was lost") from error
 
     def _replies(self, work: Callable[[Runner, T], R], items: Iterable[T]) -> Iterator[Any]:

@@ -45,7 +45,7 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._pipeline = job.chain and Pipeline(job.chain, job.context, job.columns)
+        self._pipeline = Pipeline(job.chain, job.context, job.columns) if job.chain else None
         self._bound = self._pipeline.bound if self._pipeline else UNBOUNDED
         self._lock = threading.Lock()
 

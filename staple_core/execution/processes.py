@@ -67,7 +67,8 @@ class Processes:
                 busy[pipe] = task[0]
                 _talk(pipe.send, (work, task[1]))
                 task = next(tasks, None)
-            if ready := wait(list(busy), timeout=0 if turn in finished else None):
+            ready: list[Any] = wait(list(busy), timeout=0 if turn in finished else None)
+            if ready:
                 for pipe in ready:
                     finished[busy[pipe]] = _talk(pipe.recv)
                     del busy[pipe]

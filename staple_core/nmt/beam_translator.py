@@ -96,7 +96,7 @@ class BeamTranslator(Translator):
             torch.set_num_threads(self._threads)
             # Targets of one length need no padding, of which each architecture has its own idea.
             for size in np.unique(length):
-                for rows in batches(np.flatnonzero(length == size), tokens_at_once / size):
+                for rows in batches(np.flatnonzero(length == size).tolist(), tokens_at_once / size):
                     table = torch.tensor([[*start, *targets[row]] for row in rows])
                     table = table.to(self.device)
                     scores = self.token_scores(source, table[:, :-1], table[:, 1:])

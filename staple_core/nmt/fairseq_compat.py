@@ -19,8 +19,11 @@ def import_fairseq() -> ModuleType:
     """fairseq, ready to train and to generate."""
     require("torch", "nmt").serialization.add_safe_globals([argparse.Namespace])
     try:
-        with mock.patch("dataclasses.dataclass", _hashable_dataclass), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with (
+            mock.patch("dataclasses.dataclass", _hashable_dataclass),
+            mock.patch("logging.basicConfig"),  # It would turn on every library's log.
+            warnings.catch_warnings(action="ignore"),
+        ):
             fairseq = importlib.import_module("fairseq")
     except ModuleNotFoundError as error:
         raise StapleError(

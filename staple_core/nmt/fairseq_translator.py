@@ -1,7 +1,6 @@
 """Any translation model of fairseq, or an ensemble of them, through fairseq itself."""
 
 import importlib
-import logging
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -76,10 +75,8 @@ def _dictionary(vocabulary: Vocabulary) -> Any:
 def _build(file: FairseqFile, source: Any, target: Any) -> Any:
     """As `load_model_ensemble` does, but from a file that was read without running its pickle."""
     fairseq, state = import_fairseq(), dict(file.state)
-    logging.getLogger("fairseq").setLevel(logging.WARNING)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with warnings.catch_warnings(action="ignore"):
             if state.get("cfg") is not None:
                 config_type = importlib.import_module("omegaconf").OmegaConf
                 state["cfg"] = config_type.create(state["cfg"], flags={"allow_objects": True})

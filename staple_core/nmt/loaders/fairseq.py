@@ -17,7 +17,7 @@ from staple_core.nmt.ragged import Floats
 
 _STACKS = ("encoder", "decoder")
 _DEFAULT_POSITIONS = 1024
-_ARCHITECTURE = re.compile(r"transformer(_(base|tiny|iwslt_de_en|(vaswani_)?wmt_\w+))?")
+_ARCHITECTURE = re.compile(r"transformer(_(tiny|iwslt_de_en|(vaswani_)?wmt_\w+))?")
 _OTHER_ARITHMETIC = ("cross_self_attention", "no_token_positional_embeddings")
 """Settings that change a model without a trace in the names of its weights."""
 _USED = re.compile(
@@ -59,7 +59,7 @@ def _is_plain(file: FairseqFile) -> bool:
         and "decoder.layers.0.encoder_attn.q_proj.weight" in tensors
         and not any(map(settings.get, _OTHER_ARITHMETIC))
         and settings.get("activation_fn", "relu") in ACTIVATIONS
-        and settings["encoder_embed_dim"] == settings["decoder_embed_dim"]
+        and settings.get("encoder_embed_dim") == settings.get("decoder_embed_dim")
         and len(norms_first | last_norms) == 1
     )
 

@@ -73,14 +73,11 @@ class _Unread:
 
 
 def _settings(state: Mapping[str, Any]) -> dict[str, Any]:
-    """Up to 0.10 they are in `args`; later in `cfg`, and nested if Hydra started the training."""
+    """Up to 0.10 they are in `args`, and later in `cfg`."""
     if state.get("args") is not None:
-        return {"task": "translation"} | vars(state["args"])
+        return {"task": "translation", **vars(state["args"])}
     task, model = (
         vars(part) if isinstance(part, argparse.Namespace) else part
         for part in (state["cfg"]["task"], state["cfg"]["model"])
     )
-    settings = {"task": task.get("_name"), "arch": model.get("_name"), **model, **task}
-    for stack in ("encoder", "decoder"):
-        settings |= {f"{stack}_{name}": value for name, value in (model.get(stack) or {}).items()}
-    return settings
+    return {"task": task.get("_name"), "arch": model.get("_name"), **model, **task}

@@ -34,7 +34,7 @@ def load_tokenizer(file: FairseqFile, context: Context) -> Tokenizer:
     return Tokenizer(source, target, [END], [START, PAD, UNKNOWN, *fillers])
 
 
-def sentencepiece_files(folder: Path) -> list[Path]:
+def _sentencepiece_files(folder: Path) -> list[Path]:
     return sorted([*folder.glob("*.model"), *folder.glob("*.spm")])
 
 
@@ -46,7 +46,10 @@ def _dictionaries(file: FairseqFile, context: Context) -> Sequence[Path]:
             break
     else:
         raise StapleError(f"{file.path} needs its dictionaries, dict.*.txt, in the same folder")
-    pair = [file.settings.get("source_lang"), file.settings.get("target_lang")]
+    pair: Sequence[str | None] = [
+        file.settings.get("source_lang"),
+        file.settings.get("target_lang"),
+    ]
     if not all(pair):
         pair = _direction(folder, sorted(found), context)
     for lang in pair:
@@ -55,7 +58,7 @@ def _dictionaries(file: FairseqFile, context: Context) -> Sequence[Path]:
     return [found[str(lang)] for lang in pair]
 
 
-def _direction(folder: Path, langs: Sequence[str], context: Context) -> list[str | None]:
+def _direction(folder: Path, langs: Sequence[str], context: Context) -> list[str]:
     """Unless fairseq was told the languages, it took them from its data and did not save them."""
     for path in folder.glob("train.*-*.*"):
         return [*path.name.split(".")[1].split("-", 1)]
@@ -70,7 +73,7 @@ def _direction(folder: Path, langs: Sequence[str], context: Context) -> list[str
 
 def _splitters(checkpoint: Path, dictionaries: Sequence[Path]) -> Sequence[Path]:
     """One SentencePiece model for both sides, or one with each side's name in its own."""
-    found = sentencepiece_files(checkpoint.parent) or sentencepiece_files(dictionaries[0].parent)
+    found = _sentencepiece_files(checkpoint.parent) or _sentencepiece_files(dictionaries[0].parent)
     if not found:
         raise StapleError(
             f"{checkpoint} needs its SentencePiece model, *.model, in the same folder; "

@@ -28,7 +28,7 @@ def locate(model: str) -> Path:
 
 
 def companions(model: str) -> list[Path]:
-    """What else was read to open a model: its revision on the hub, or its checkpoint's vocabulary."""
+    """What was read to open a model: its revision on the hub, or a checkpoint and vocabulary."""
     path = Path(model).expanduser()
     if path.is_file():
         patterns = ("dict.*.txt", "*.model", "*.spm")
