@@ -22,10 +22,10 @@ from staple_core.formats.source import Source
 from staple_core.pipeline import in_batches, runnable
 from staple_core.step import Cut, Step
 
-CHUNK_BYTES = 400_000
+CHUNK_BYTES = 1_000_000
 LINE_BYTES = 1_000
 """What a line costs beside its length, so that chunks of short lists take no longer."""
-WORTH_FORKING = 8
+WORTH_FORKING = 4
 """Fewer chunks than this take less time than starting processes saves."""
 MOST_PROCESSES, MOST_THAT_LOAD = 8, 4
 """By default. More would wait for the one that reads, or fill the memory with copies."""
