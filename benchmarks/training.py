@@ -12,8 +12,11 @@ import logging
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from unittest import mock
+
+from harness import SHARED, header, row
 
 from staple_core import Context, read_gold
 from staple_core.nmt.fairseq_compat import import_fairseq
@@ -24,8 +27,6 @@ from staple_core.training.learner import Learner
 from staple_core.training.lessons import Lessons
 from staple_core.training.loop import batches_for
 from staple_core.training.team import Team
-
-SHARED = Path(__file__).parents[2] / "shared"
 
 
 @contextlib.contextmanager
@@ -50,6 +51,7 @@ def fairseq_train(model, config, gold, max_tokens):
     import_fairseq()
     command, result = importlib.import_module("fairseq_cli.train"), {}
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
     one_pass = command.train
 
     def timed_pass(settings, trainer, *arguments):
@@ -86,7 +88,7 @@ def write_data(tokenizer, gold, folder):
     }
     words = len(tokenizer.target.ids) - 4  # fairseq adds four special ones
     for side, rows in sides.items():
-        lines = [" ".join(map(str, row[:-1])) + "\n" for row in rows]
+        lines = [" ".join(map(str, ids[:-1])) + "\n" for ids in rows]
         (folder / f"train.src-tgt.{side}").write_text("".join(lines))
         (folder / f"valid.src-tgt.{side}").write_text(lines[0])
         (folder / f"dict.{side}.txt").write_text("".join(f"{n + 2} 1\n" for n in range(words)))
@@ -104,20 +106,18 @@ def main():
     gold, model = list(read_gold(options.gold)), marian.load(options.model)
     gold = gold[:: max(len(gold) // options.prompts, 1)][: options.prompts]
     tokens = sum(len(model.tokenizer.target.encode(text)) for each in gold for text in each.texts)
-    rows = {"staple": ours(model, gold, Team(context))}
+    runs = {"staple": ours(model, gold, Team(context))}
     config = read_config(options.model)
-    rows["fairseq-train"] = fairseq_train(model, config, gold, options.max_tokens)
+    runs["fairseq-train"] = fairseq_train(model, config, gold, options.max_tokens)
     print(
         f"{len(gold)} prompts, {sum(map(len, gold)):,} translations, {tokens:,} target tokens, "
-        f"{context.cores} threads\n"
+        f"{context.cores} threads"
     )
-    print("| trainer | updates | seconds | CPU seconds | target tokens a second | speed |")
-    print("|---|---:|---:|---:|---:|---:|")
-    for name, row in rows.items():
-        print(
-            f"| {name} | {row['updates']} | {row['wall']:.1f} | {row['cpu']:.1f} "
-            f"| {tokens / row['wall']:,.0f} | {rows['fairseq-train']['wall'] / row['wall']:.1f}x |"
-        )
+    header("trainer", "updates", "seconds", "CPU seconds", "target tokens a second", "speed")
+    for name, run in runs.items():
+        times = (f"{run[clock]:.1f}" for clock in ("wall", "cpu"))
+        speed = runs["fairseq-train"]["wall"] / run["wall"]
+        row(name, run["updates"], *times, f"{tokens / run['wall']:,.0f}", f"{speed:.1f}x")
 
 
 if __name__ == "__main__":

@@ -101,10 +101,10 @@ def test_a_trained_model_translates_new_sentences(model):
 def test_the_papers_preset_has_a_vocabulary_a_side_and_samples(paper_model):
     checkpoint = marian.load(str(paper_model))
     source, target = checkpoint.tokenizer.source, checkpoint.tokenizer.target
-    assert source.split("Gato") == ["▁gato"] != target.split("Gato")
-    assert target.split("Salt") == ["▁salt"] != source.split("Salt")
-    sampling = with_sampling(checkpoint, paper_model, 0.1).tokenizer.source
-    assert len({tuple(sampling.encode("gato esconde arroz")) for _ in range(200)}) > 1
+    # A run of letters that a side does not have is one unknown piece.
+    assert (source.unknown_pieces("ZZ WW"), target.unknown_pieces("ZZ WW")) == (["ww"], ["zz"])
+    sampling = with_sampling(checkpoint, paper_model, 0.1).tokenizer.target
+    assert len({tuple(sampling.encode("salt salt salt")) for _ in range(200)}) > 1
 
 
 @pytest.mark.parametrize("name", ["model", "paper_model"])

@@ -81,7 +81,10 @@ class Loop:
             # The next update and the last checks must still fit.
             checks = 1 + len(self.temperatures)
             closing = CLOSING_SECONDS + update_seconds + 1.5 * checks * self._judging_seconds
-            available = max(60 * budget.minutes - closing - seconds_before, 1e-3)
+            left = 60 * budget.minutes - seconds_before
+            if len(progress.checks) == 1:  # whose time may have gone into compiling the search
+                closing = min(closing, left / 2)
+            available = max(left - closing, 1e-3)
             used = (budget.seconds - seconds_before) / available
             shares.append(spent_before + (1 - spent_before) * used)
         return min(max(progress.spent, *shares), 1.0)
