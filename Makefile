@@ -25,7 +25,7 @@ fairseq: .venv/fairseq.done
 oracles: fairseq
 	sh tests/build_lmplz.sh $(BIN)
 
-bench: setup
+bench: fairseq
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh benchmarks/all.sh
 
 .venv/nmt.done: pyproject.toml

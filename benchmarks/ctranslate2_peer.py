@@ -1,4 +1,4 @@
-"""CTranslate2's n-best lists at its fastest, as a stand-alone command that writes our JSON Lines."""
+"""CTranslate2's n-best lists at its fastest, as a command that writes our JSON Lines."""
 
 import argparse
 import json

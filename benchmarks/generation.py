@@ -18,9 +18,9 @@ JOBS = ("deep", "short", "run", "threads")
 
 
 class Bench:
-    def __init__(self, data: Path, folder: Path, threads: int) -> None:
+    def __init__(self, data: Path, folder: Path, threads: int, model: Path | None = None) -> None:
         self.folder, self.threads = folder, threads
-        self.model = data / "models" / "en-hu-tuned"
+        self.model = model or data / "models" / "en-hu-tuned"
         self.converted = convert(self.model, folder / "converted")
         self.gold = data / "staple" / "en_hu" / "dev.gold.txt.gz"
         # The dev prompts, and then the prompts of other languages, which the model has not seen.

@@ -1,4 +1,4 @@
-"""`staple select LISTS -s threshold:delta=DELTA -o OUTPUT`, as one would write it in plain Python."""
+"""`staple select LISTS -s threshold:delta=DELTA -o OUTPUT`, written in plain Python."""
 
 import json
 import math

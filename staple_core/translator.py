@@ -40,6 +40,11 @@ class Scores(NamedTuple):
 class Translator:
     """A loaded model or ensemble."""
 
+    is_batch_invariant = False
+    """Whether no list depends on its neighbours, so that generation may run on across chunks."""
+    chunk_size: int | None = None
+    """How many prompts make a chunk of work, if not as many as suit our own search."""
+
     def generate(
         self, prompts: Iterable[Prompt], nbest: int = DEFAULT_NBEST, bound: Bound = UNBOUNDED
     ) -> Iterator[Candidates]:

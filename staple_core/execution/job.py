@@ -60,7 +60,7 @@ class Runner:
         size = min(max(int(CHUNK_HYPOTHESES / max(depth, 1)), SMALLEST_CHUNK), LARGEST_CHUNK)
         device = resolve_device(self._job.context.device)
         size *= 1 if device == "cpu" else GPU_CHUNK_FACTOR
-        size = getattr(self._job.context.forward(), "chunk_size", size)
+        size = self._job.context.forward().chunk_size or size
         return Plan(size, identity_of_job(self._job, [size, device]))
 
     def select(self, chunk: Iterable[Candidates]) -> Done:
@@ -76,7 +76,7 @@ class Runner:
 
     def translate_all(self, chunks: Iterable[Sequence[Prompt]]) -> Iterator[Done]:
         """`translate` for each chunk, without the model's threads falling idle between them."""
-        if not getattr(self._job.context.forward(), "is_batch_invariant", False):
+        if not self._job.context.forward().is_batch_invariant:
             return map(self.translate, chunks)
         ahead, behind = itertools.tee(chunks)
         lists = self._generate(itertools.chain.from_iterable(ahead), self._job.nbest)

@@ -16,7 +16,7 @@ from staple_core.execution.job import Job, Runner
 from staple_core.execution.outcome import Outcome
 from staple_core.execution.workers import Workers, can_fork
 from staple_core.formats.base import ReadOptions
-from staple_core.formats.files import _checked, _open, read_lists
+from staple_core.formats.files import check_ids, open_source, read_lists
 from staple_core.formats.jsonl import JsonLines
 from staple_core.formats.source import Source
 from staple_core.pipeline import in_batches, runnable
@@ -65,9 +65,9 @@ class ListChunks:
     def read(cls, path: str | os.PathLike[str], options: ReadOptions | None = None) -> "ListChunks":
         if options and options.prompts:
             return cls.of(read_lists(path, options))
-        source, file_format, options = _open(path, options)
+        source, file_format, options = open_source(path, options)
         if type(file_format) is not JsonLines:
-            return cls.of(_checked(file_format.read_lists(source, options), source))
+            return cls.of(check_ids(file_format.read_lists(source, options), source))
         lines = (line for line in source.utf8_lines() if line[1] and not line[1].isspace())
         parts = batches(lines, CHUNK_BYTES, lambda line: len(line[1]) + LINE_BYTES)
         chunks = cls((_Lines(os.fspath(path), part) for part in parts), source)
@@ -93,7 +93,7 @@ class ListChunks:
                 source.place = self._line_numbers.popleft()
                 yield candidates
 
-        return _checked(placed(), source)
+        return check_ids(placed(), source)
 
 
 @contextlib.contextmanager

@@ -25,16 +25,16 @@ def read_prompts(
     path: str | os.PathLike[str], options: ReadOptions | None = None
 ) -> Iterator[Prompt]:
     """The prompts of a file of prompts, gold, predictions or lists, in order."""
-    source, file_format, options = _open(path, options)
-    yield from _checked(file_format.read_prompts(source, options), source)
+    source, file_format, options = open_source(path, options)
+    yield from check_ids(file_format.read_prompts(source, options), source)
 
 
 def read_lists(
     path: str | os.PathLike[str], options: ReadOptions | None = None
 ) -> Iterator[Candidates]:
     """The lists of an n-best or prediction file, one prompt at a time."""
-    source, file_format, options = _open(path, options)
-    lists = _checked(file_format.read_lists(source, options), source)
+    source, file_format, options = open_source(path, options)
+    lists = check_ids(file_format.read_lists(source, options), source)
     if options.prompts:
         from staple_core.formats.matching import match_prompts
 
@@ -44,16 +44,16 @@ def read_lists(
 
 def read_gold(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Gold:
     """The weighted references of a gold file."""
-    source, file_format, options = _open(path, options)
-    return Gold(_checked(file_format.read_gold(source, options), source), source.name)
+    source, file_format, options = open_source(path, options)
+    return Gold(check_ids(file_format.read_gold(source, options), source), source.name)
 
 
 def read_judged(
     path: str | os.PathLike[str], options: ReadOptions | None = None
 ) -> Iterator[References]:
     """The translations that gold accepts, or that a reviewed sheet accepts or rejects."""
-    source, file_format, options = _open(path, options)
-    yield from _checked(file_format.read_judged(source, options), source)
+    source, file_format, options = open_source(path, options)
+    yield from check_ids(file_format.read_judged(source, options), source)
 
 
 def write_lists(
@@ -86,7 +86,7 @@ def format_for_output(path: str | os.PathLike[str], registry: Registry) -> str |
     return name
 
 
-def _open(
+def open_source(
     path: str | os.PathLike[str], options: ReadOptions | None
 ) -> tuple[Source, Format, ReadOptions]:
     options = options or ReadOptions()
@@ -96,7 +96,7 @@ def _open(
     return source, options.registry.format(name), options
 
 
-def _checked(items: Iterable[T], source: Source) -> Iterator[T]:
+def check_ids(items: Iterable[T], source: Source) -> Iterator[T]:
     """The items of a file, which must have some, and in which an id stands for one sentence."""
     texts: dict[str, str] = {}
     for item in items:

@@ -28,15 +28,12 @@ class Native(Backend):
         return m2m100.accepts(model) or fairseq.accepts(model)
 
     def open(self, models: Sequence[str], context: Context) -> Translator:
-        from staple_core.nmt.devices import open_translator, resolve_device
+        from staple_core.nmt.devices import open_translator
         from staple_core.nmt.ensemble import check_ensemble
 
         checkpoints = [_load(model, context) for model in models]
         check_ensemble(models, [checkpoint.tokenizer for checkpoint in checkpoints])
-        translator = open_translator(checkpoints, context)
-        # On a CPU no list depends on the other prompts of its batch.
-        vars(translator)["is_batch_invariant"] = resolve_device(context.device) == "cpu"
-        return translator
+        return open_translator(checkpoints, context)
 
 
 class Transformers(Backend):

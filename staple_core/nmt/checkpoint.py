@@ -38,7 +38,7 @@ class Architecture:
 class Checkpoint:
     """An architecture with its tokenizer and weights.
 
-    Weights have the names that transformers gives Marian's, less `model.`, and with `FUSED` applied.
+    Weights have the names that transformers gives Marian's, less `model.`, with `FUSED` applied.
     Beside the layers there are `encoder.` and `decoder.embed_tokens.weight` [vocabulary, width],
     `encoder.` and `decoder.embed_positions.weight` [positions, width] with the first token's in
     row 0, `output.weight` and `output.bias`, and with `norm_first` each stack's `layer_norm`.

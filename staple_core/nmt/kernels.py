@@ -18,6 +18,8 @@ class Kernels(Protocol):
     """How many tokens are best passed through the layers at once."""
     batch_prefixes: int
     """About how many prefixes the prompts that are searched together should make."""
+    is_batch_invariant: bool
+    """Whether a row's result is the same, bit for bit, whatever other rows come with it."""
 
     def embed(self, stack: str, tokens: Ints, positions: Ints) -> Rows: ...
 

@@ -1,4 +1,4 @@
-"""How deep and how carefully to search. The figures were chosen on prompts that no table reports."""
+"""How deep and how carefully to search. The figures were chosen on `en_vi/dev`'s prompts."""
 
 import math
 from typing import NamedTuple

@@ -33,6 +33,7 @@ class TorchKernels:
 
     block_rows = 4096
     batch_prefixes = 100_000
+    is_batch_invariant = False
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor]) -> None:
         self.architecture, self.weights = architecture, weights

@@ -110,7 +110,7 @@ class Decoder:
             self._make_room(room)
 
     def extend(self, new: Nodes) -> Iterator[tuple[int, int, Rows]]:
-        """Add nodes. Yields blocks: a start and stop in `new`, and the next tokens' log-probabilities."""
+        """Add nodes, block by block: a start and stop in `new`, and those rows' `log_probs`."""
         first, total = self.count, len(new.tokens)
         if first + total > len(self.nodes.tokens):
             self._make_room((first + total) * 3 // 2)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from staple_core.batching import batches, map_in_order
 from staple_core.candidates import Candidates
-from staple_core.errors import StapleError, excerpt
+from staple_core.errors import excerpt
 from staple_core.nmt.checkpoint import Checkpoint
 from staple_core.nmt.hypotheses import to_candidates
 from staple_core.nmt.kernels import Kernels
+from staple_core.nmt.limits import within
 from staple_core.nmt.policy import Policy, policy_for
 from staple_core.nmt.ragged import Ragged
 from staple_core.nmt.rescoring import score_targets
@@ -50,6 +51,7 @@ class TreeTranslator(Translator):
         self._source_limit = min(each.positions("encoder") for each in checkpoints)
         self._target_limit = min(each.positions("decoder") for each in checkpoints)
         self._batch_prefixes = kernels[0].batch_prefixes
+        self.is_batch_invariant = all(each.is_batch_invariant for each in kernels)
         self._threads = threads
         self._reuse_endings = reuse_endings
         self._idle_decoders: list[Decoder] = []
@@ -101,7 +103,7 @@ class TreeTranslator(Translator):
 
     @contextlib.contextmanager
     def _decoder(self) -> Iterator[Decoder]:
-        """A decoder that no other thread is using. Fresh memory would cost a twentieth more time."""
+        """A decoder that no other thread is using. Reusing its memory saves 5% of the time."""
         try:
             decoder = self._idle_decoders.pop()
         except IndexError:
@@ -131,12 +133,12 @@ class TreeTranslator(Translator):
         return lists
 
     def _encode(self, text: str, name: str) -> list[int]:
-        return _within(self.tokenizer.encode_source(text), self._source_limit, name)
+        return within(self.tokenizer.encode_source(text), self._source_limit, name)
 
     def _encode_target(self, text: str) -> list[int]:
         tokens = self.tokenizer.target.encode(text)
         limit = self._target_limit + 1 - len(self.tokenizer.decoder_start)
-        return tokens if len(tokens) <= limit else _within(tokens, limit, excerpt(text))
+        return tokens if len(tokens) <= limit else within(tokens, limit, excerpt(text))
 
     def _map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         if self._threads == 1:
@@ -144,11 +146,3 @@ class TreeTranslator(Translator):
         else:
             with ThreadPoolExecutor(self._threads) as pool:
                 yield from map_in_order(pool, work, items, ahead=3 * self._threads)
-
-
-def _within(tokens: list[int], limit: int, name: str) -> list[int]:
-    if len(tokens) > limit:
-        raise StapleError(
-            f"{name} has {len(tokens):,} tokens, and the model takes {limit}; split it into sentences"
-        )
-    return tokens

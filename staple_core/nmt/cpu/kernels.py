@@ -18,6 +18,7 @@ class CpuKernels:
 
     block_rows = 192
     batch_prefixes = 12_000
+    is_batch_invariant = True
 
     spans = staticmethod(views.spans)
     paths = staticmethod(views.paths)
