@@ -24,12 +24,9 @@ def to_candidates(
 
     `unknown` are the pieces of the prompt that the model does not know.
     """
-    found = Candidates.of(prompt, texts, logprob=logprobs, length=lengths)
-    if any(character.isalnum() for character in prompt.text):
-        found = found.keep(np.array([bool(key.strip()) for key in found.keys], bool))
-    rounded = found.logprob.round(DECIMALS)
-    flags = [f"unknown to the model: {' '.join(unknown)}"] if unknown else []
-    flags += [] if found else ["no candidate"]
-    return attrs.evolve(
-        found.with_columns({"logprob": rounded, "score": rounded}), flags=tuple(flags)
-    )
+    flags = (f"unknown to the model: {' '.join(unknown)}",) if unknown else ()
+    rounded = np.asarray(logprobs, np.float64).round(DECIMALS)
+    found = Candidates.of(prompt, texts, logprob=rounded, length=lengths, flags=flags)
+    if not all(map(str.strip, found.keys)) and prompt.letters:
+        found = found.keep([bool(key.strip()) for key in found.keys])
+    return found if found else attrs.evolve(found, flags=(*flags, "no candidate"))

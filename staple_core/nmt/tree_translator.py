@@ -50,7 +50,8 @@ class TreeTranslator(Translator):
         ]
         self._source_limit = min(each.positions("encoder") for each in checkpoints)
         self._target_limit = min(each.positions("decoder") for each in checkpoints)
-        self._batch_prefixes = kernels[0].batch_prefixes
+        # Past four threads, batches shrink rather than memory grow.
+        self._batch_prefixes = kernels[0].batch_prefixes * 4 // max(threads, 4)
         self.is_batch_invariant = all(each.is_batch_invariant for each in kernels)
         self._threads = threads
         self._reuse_endings = reuse_endings
@@ -74,7 +75,7 @@ class TreeTranslator(Translator):
             (prompt, self._encode(prompt.text, f"the prompt {prompt}")) for prompt in prompts
         )
         work_list = batches(
-            encoded, self._batch_prefixes, lambda item: policy.expected_prefixes(len(item[1])) + 32
+            encoded, self._batch_prefixes, lambda item: policy.expected_prefixes(len(item[1])) + 8
         )
         return itertools.chain.from_iterable(self._map(work, work_list))
 

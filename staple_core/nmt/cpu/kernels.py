@@ -16,8 +16,7 @@ _ACTIVATIONS = {"relu": loops.RELU, "swish": loops.SWISH, "gelu": loops.GELU}
 class CpuKernels:
     """See `Kernels`. Every operation runs on the calling thread, and many may call at once."""
 
-    block_rows = 192
-    batch_prefixes = 12_000
+    batch_prefixes = 16_000
     is_batch_invariant = True
 
     spans = staticmethod(views.spans)
@@ -26,6 +25,8 @@ class CpuKernels:
 
     def __init__(self, checkpoint: Checkpoint, int8: bool) -> None:
         self._architecture = checkpoint.architecture
+        # Logits of more than about 24 MB would be mapped afresh for every block.
+        self.block_rows = min(max(6_000_000 // len(checkpoint.weights["output.bias"]), 64), 384)
         self._linears: dict[str, Int8Linear | FloatLinear] = {}
         self._norms: dict[str, tuple[Floats, Floats]] = {}
         self._embeddings = {n: w for n, w in checkpoint.weights.items() if ".embed_" in n}
