@@ -13,7 +13,7 @@ _KINDS: dict[str, Callable[[Words], Iterable[Hashable]]] = {
     "stems": lambda words: map(stem, words),
 }
 _MEASURES = ("weakest", "product", "precision", "recall", "missing", "worst_debut", "debuts")
-_BAG_COLUMNS = ("logprob", "reverse_logprob")
+_MODEL_COLUMNS = ("logprob", "reverse_logprob")
 
 
 @attrs.frozen
@@ -88,7 +88,7 @@ def _of_bags(bags: Units, shares: Column, candidates: Candidates) -> dict[str, C
     bag = np.log(bags.total(shares))[bags.unit]
     details = {"share": np.log(shares), "bag": bag, "in_bag": np.log(shares) - bag}
     details["orders"] = np.bincount(bags.unit)[bags.unit]
-    for name in filter(candidates.__contains__, _BAG_COLUMNS):
+    for name in filter(candidates.__contains__, _MODEL_COLUMNS):
         best = bags.best(candidates[name])
         details[f"bag.{name}"] = best[bags.unit] - np.fmax.reduce(best)
         details[f"in_bag.{name}"] = candidates[name] - best[bags.unit]

@@ -5,11 +5,11 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from staple_core import Column
+from staple_core import Column, References
 
 Words: TypeAlias = tuple[str, ...]
 
@@ -22,10 +22,21 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^{_BREAKS}{_UNSPACED}]+")
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 
 
-@functools.lru_cache(maxsize=1 << 15)
+@functools.lru_cache(maxsize=1 << 17)
 def words_of(text: str) -> Words:
     """The words in lower case. In scripts without spaces, each character is one."""
     return tuple(_WORD.findall(text.lower()))
+
+
+def prompt_words(text: str) -> list[str]:
+    """The distinct words of a prompt."""
+    return list(dict.fromkeys(re.findall(r"\w+", text.lower())))
+
+
+def most_used(references: References, count: int = 150) -> list[Words]:
+    """The words of a prompt's most used references. Thousands of others would add little."""
+    order = np.argsort(-np.array(list(references.weights.values())), kind="stable")
+    return list(dict.fromkeys(words_of(references.texts[row]) for row in order[:count].tolist()))
 
 
 def ending(word: str, letters: int = 2) -> str:
@@ -105,7 +116,7 @@ class Units:
     def __init__(self, rows: Iterable[Iterable[Hashable]]) -> None:
         distinct = [dict.fromkeys(units) or {"": None} for units in rows]
         flat = list(itertools.chain.from_iterable(distinct))
-        self.names = list(dict.fromkeys(flat))
+        self.names: list[Any] = list(dict.fromkeys(flat))
         number = dict(zip(self.names, itertools.count()))
         self.unit = np.fromiter(map(number.__getitem__, flat), np.intp, len(flat))
         self.sizes = np.fromiter(map(len, distinct), np.intp, len(distinct))

@@ -4,11 +4,22 @@ from typing import Literal, NamedTuple, Self
 import attrs
 import numpy as np
 
-from staple_core import Candidates, Column, Context, Gold, Step, hookimpl, learned, loaded, param
+from staple_core import (
+    Candidates,
+    Column,
+    Context,
+    Gold,
+    StapleError,
+    Step,
+    hookimpl,
+    learned,
+    loaded,
+    param,
+)
 from staple_plugins.expansion import Expansion, Variant
 from staple_plugins.rewrites.edits import Edits, Rules
 from staple_plugins.rewrites.mining import RuleTable, indexed, mine
-from staple_plugins.shares import best_rows, shares_of
+from staple_plugins.shares import best_rows, shares_of, source_shares
 from staple_plugins.wording import Units, Words, spelled_like, words_of
 
 _EVIDENCE = ("support", "wide", "precision", "mean", "reach", "order", "wording", "bag", "in_bag")
@@ -46,7 +57,7 @@ class Rewrites(Expansion):
 
     name = "rewrites"
     gives = ("parent", *(f"rewrites.{name}" for name in _EVIDENCE))
-    top: int = param(25, help="How many of the best candidates to rewrite.", minimum=1)
+    top: int = param(25, help="How many of the best candidates to rewrite.", minimum=1, maximum=300)
     min_precision: float = param(
         0.3,
         help="The lowest precision at which an edit adds a candidate.",
@@ -68,6 +79,8 @@ class Rewrites(Expansion):
     def fit(self, lists: Sequence[Candidates], gold: Gold, context: Context) -> Self:
         if self.source == "gold" and context.train:
             gold = Gold([*context.train_gold(), *gold])
+        if not gold:
+            raise StapleError("the training gold has no prompts besides those that are scored")
         rules, weights = mine(gold)
         return attrs.evolve(self, rules=rules, weights=weights)
 
@@ -121,15 +134,24 @@ def _evidence(grown: Candidates, seeded: Candidates, reached: _Reached) -> dict[
         mean: Column = np.divide(values @ shares, total, np.full(len(total), -1.0), where=total > 0)
         return mean
 
-    reach = np.zeros(len(grown))
-    reach[parents] = shares / shares[0]
-    for _ in range(3):
-        reach = np.maximum(reach, (precision * reach[parents]).max(axis=1))
+    def spread(trust: Column) -> Column:
+        """The best product of a parent's trust and the precisions of up to three edits."""
+        reach = np.zeros(len(grown))
+        reach[parents] = trust / (trust.max() or 1)
+        for _ in range(3):
+            reach = np.maximum(reach, (precision * reach[parents]).max(axis=1))
+        return reach
+
     wide = precision @ np.sqrt(shares)
     bag = bags.best(wide)[bags.unit]
-    values = [precision @ shares, wide, precision.max(axis=1), mean(precision), reach]
+    values = [precision @ shares, wide, precision.max(axis=1), mean(precision), spread(shares)]
     values += [mean(precision * is_move), mean(precision * ~is_move), bag, wide - bag]
-    return {f"rewrites.{name}": each for name, each in zip(_EVIDENCE, values, strict=True)}
+    columns = dict(zip(_EVIDENCE, values, strict=True))
+    for source, view in source_shares(seeded).items():
+        view = view[reached.parents]
+        columns[f"{source}.support"] = precision @ view
+        columns[f"{source}.reach"] = spread(view)
+    return {f"rewrites.{name}": each for name, each in columns.items()}
 
 
 @hookimpl

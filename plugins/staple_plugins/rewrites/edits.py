@@ -1,7 +1,6 @@
 """The edits that rules and moves allow in a sentence, each with hashed features of its context."""
 
 import functools
-import re
 import zlib
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -9,12 +8,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from staple_plugins.wording import MAX_WORDS, Words, ending, longest_span
+from staple_plugins.wording import MAX_WORDS, Words, ending, longest_span, prompt_words
 
 Integers: TypeAlias = NDArray[np.int64]
 
 FEATURES = 1 << 20
 """Fitted chains depend on this size and on every hash below. Feature 0 stands for none."""
+ENDING, LONGEST_ENDING = "…", 5
+"""The mark of a rule that changes the end of any word, as "…ok" → "…om". No word has it."""
 _PROMPT_WORDS = 8
 _START, _END = "<", ">"
 
@@ -48,6 +49,7 @@ class Edits:
         for parent, words in enumerate(sentences):
             if 0 < len(words) <= MAX_WORDS:
                 rows += self._substitutions(parent, words, rules, own)
+                rows += self._inflections(parent, words, rules)
                 rows += self._moves(parent, words)
         self._table = np.array(rows, np.int64).reshape(-1, 12)
         self.parents = self._table[:, 0]
@@ -71,6 +73,17 @@ class Edits:
                         kind = 1 + 5 * len(old) + len(new)
                         repeats = not others.isdisjoint(new)
                         yield parent, kind, code, prompts, repeats, size, *place, *ends
+
+    def _inflections(self, parent: int, words: Words, rules: Rules) -> Iterator[tuple[int, ...]]:
+        at = [0, *map(self._numbers.__getitem__, words), 1]
+        for place, word in enumerate(words):
+            for cut in range(max(2, len(word) - LONGEST_ENDING), len(word)):
+                for (new,), prompts, code in rules.get((ENDING + word[cut:],), ()):
+                    changed = word[:cut] + new[1:]
+                    self.results.append((*words[:place], changed, *words[place + 1 :]))
+                    left, old, right = at[place : place + 3]
+                    ends = (old, old, self._numbers[changed], self._numbers[changed])
+                    yield parent, -1, code, prompts, 0, len(words), left, right, *ends
 
     def _moves(self, parent: int, words: Words) -> Iterator[tuple[int, ...]]:
         """Two neighbouring stretches change places."""
@@ -112,7 +125,7 @@ class Edits:
                 features += [
                     exists * _hash(base + at, moves, *pair) for at, pair in enumerate(sides)
                 ]
-        for word in list(dict.fromkeys(re.findall(r"\w+", prompt.lower())))[:_PROMPT_WORDS]:
+        for word in prompt_words(prompt)[:_PROMPT_WORDS]:
             features.append((1 - moves) * _hash(50, rule, code_of(word)))
         return np.array(features, np.int32).T
 
@@ -134,6 +147,7 @@ def _swaps(size: int, span: int) -> list[tuple[int, int, int, int]]:
     ]
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def _forms(word: str) -> tuple[int, ...]:
     return code_of(word), code_of(ending(word)), code_of(ending(word, 1))
 

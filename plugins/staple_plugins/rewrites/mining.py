@@ -1,5 +1,6 @@
 """Find rules in sets of accepted translations, and learn in which contexts an edit is safe."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -7,14 +8,21 @@ from typing import TypeAlias
 import numpy as np
 
 from staple_core import Column, Gold, References
-from staple_plugins.rewrites.edits import FEATURES, Edits, Rule, Rules, code_of
-from staple_plugins.wording import Words, differences, words_of
+from staple_plugins.rewrites.edits import (
+    ENDING,
+    FEATURES,
+    LONGEST_ENDING,
+    Edits,
+    Rule,
+    Rules,
+    code_of,
+)
+from staple_plugins.wording import Words, differences, most_used, words_of
 
 RuleTable: TypeAlias = list[tuple[str, str, int]]
 """Old words, new words, and the number of prompts that have both. The most found come first."""
 
-MINED_REFERENCES = 150
-RULES_PER_SPAN, INSERTIONS = 12, 20
+RULES_PER_SPAN, RULES_PER_ENDING, INSERTIONS = 12, 4, 20
 PARENTS = 6
 """How many references of each prompt are edited to measure precision."""
 MAX_PROMPTS = 2500
@@ -29,9 +37,13 @@ def mine(gold: Gold) -> tuple[RuleTable, Column]:
     table: RuleTable = []
     taken = Counter[Words]()
     for (old, new), prompts in counts.most_common():
-        is_short = bool(old and new) and len(old) + len(new) <= 3
-        has_room = taken[old] < (RULES_PER_SPAN if old else INSERTIONS)
-        if (prompts > 1 or is_short) and has_room and sorted(old) != sorted(new):
+        if not old:
+            least, room = 2, INSERTIONS
+        elif old[0].startswith(ENDING):
+            least, room = 3, RULES_PER_ENDING
+        else:
+            least, room = (1 if new and len(old) + len(new) <= 3 else 2), RULES_PER_SPAN
+        if prompts >= least and taken[old] < room and sorted(old) != sorted(new):
             taken[old] += 1
             table.append((" ".join(old), " ".join(new), prompts))
     measured = list(zip(gold, found, strict=True))[:: 1 + len(gold) // MAX_PROMPTS]
@@ -47,9 +59,13 @@ def indexed(table: RuleTable) -> Rules:
 
 
 def _substitutions(references: References) -> dict[tuple[Words, Words], None]:
-    order = np.argsort(-np.array(list(references.weights.values())), kind="stable")
-    sentences = dict.fromkeys(words_of(references.texts[row]) for row in order[:MINED_REFERENCES])
-    return dict.fromkeys((old, new) for old, new, _, _ in differences(list(sentences)))
+    pairs = dict.fromkeys((old, new) for old, new, _, _ in differences(most_used(references)))
+    for old, new in list(pairs):
+        if len(old) == len(new) == 1:
+            shared = len(os.path.commonprefix([*old, *new]))
+            if shared >= 3 and max(len(old[0]), len(new[0])) - shared < LONGEST_ENDING:
+                pairs[(ENDING + old[0][shared - 1 :],), (ENDING + new[0][shared - 1 :],)] = None
+    return pairs
 
 
 def _weights(

@@ -1,89 +1,32 @@
-import itertools
-import re
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias
+"""Which words of the language each English word gets accepted."""
 
-import attrs
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
 import numpy as np
 
-from staple_core import (
-    Candidates,
-    Column,
-    Context,
-    Gold,
-    References,
-    Step,
-    learned,
-    loaded,
-)
-from staple_plugins.wording import Units, ending, stem, words_of
+from staple_core import Column
+from staple_plugins.wording import Units
 
-_Entry: TypeAlias = tuple[list[str], list[str]]
+Entry: TypeAlias = tuple[list[str], list[str]]
 """The words of a prompt, and those of all its references."""
 
-_LEVELS: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
-    "words": (str, str),
-    "stems": (stem, stem),
-    "endings": (str, ending),
-}
-"""How the prompt's and the translation's words are cut down."""
 _OF_WORDS = ("explained", "telling", "dice", "seen")
-_MEASURES = (
+MEASURES = (
     *(f"{name}.{summary}" for name in _OF_WORDS for summary in ("least", "mean")),
     *("product", "foreign", "coverage", "least_covered", "log_coverage"),
 )
 
 
-@attrs.frozen
-class Lexicon(Step):
-    """Measure whether a candidate's words were accepted where the prompt's words came before.
-
-    It learns from --gold and any --train which words, stems and endings each English word
-    licenses. The columns `lexicon.*`, for `learned`, say how well the prompt explains a
-    candidate's words, and how well those cover the prompt.
-    """
-
-    name = "lexicon"
-    gives = tuple(f"lexicon.{level}.{measure}" for level in _LEVELS for measure in _MEASURES)
-    entries: list[_Entry] = learned()
-    train_entries: list[_Entry] = loaded()
-    tables: dict[str, "_Table"] = loaded()
-
-    def fit(self, lists: Sequence[Candidates], gold: Gold, context: Context) -> Self:
-        return attrs.evolve(self, entries=[*(self.train_entries or []), *map(_entry, gold)])
-
-    def load(self, context: Context) -> Self:
-        if self.entries is None:
-            train = context.train_gold() if context.train else ()
-            return attrs.evolve(self, train_entries=list(map(_entry, train)))
-        tables = {level: _Table(self.entries, *cuts) for level, cuts in _LEVELS.items()}
-        return attrs.evolve(self, tables=tables)
-
-    def apply(self, candidates: Candidates) -> Candidates:
-        if not candidates:
-            return candidates.with_columns({name: [] for name in self.gives})
-        units, prompt = Units(map(words_of, candidates.texts)), _english(candidates.prompt.text)
-        values = [each for table in self.tables.values() for each in table.measure(prompt, units)]
-        return candidates.with_columns(dict(zip(self.gives, values, strict=True)))
-
-
-def _english(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"\w+", text.lower())))
-
-
-def _entry(references: References) -> _Entry:
-    words = dict.fromkeys(words_of.__wrapped__(" ".join(references.texts)))
-    return _english(references.prompt.text), list(words)
-
-
-class _Table:
+class Licences:
     """How often each English word and each word of the language came in one prompt's gold.
 
     `licence` is a noisy-or model: the chance that the one by itself gets the other accepted.
     """
 
     def __init__(
-        self, entries: Sequence[_Entry], source: Callable[[str], str], target: Callable[[str], str]
+        self, entries: Sequence[Entry], source: Callable[[str], str], target: Callable[[str], str]
     ) -> None:
         from scipy import sparse
 
@@ -116,7 +59,7 @@ class _Table:
         self._best_licence = self._licence.max(axis=0).toarray()[0]
 
     def measure(self, prompt: Sequence[str], units: Units) -> list[Column]:
-        """The values of `_MEASURES`."""
+        """The values of `MEASURES`."""
         rows = [self._rows.get(self._source(word), len(self._rows)) for word in prompt or [""]]
         columns = [self._columns.get(self._target(w), len(self._columns)) for w in units.names]
         together = _block(self._together, rows, columns)
