@@ -1,7 +1,8 @@
-"""The quality tables of docs/best.md: the chain `best` against its baselines, and its learning curve."""
+"""The quality tables of docs/best.md: `best` against its baselines, and its learning curve."""
 
 import argparse
 import hashlib
+import itertools
 import logging
 from pathlib import Path
 
@@ -78,6 +79,8 @@ def curve(options):
     rest = attrs.evolve(best.with_links(best.links[learning:]), fallback=())
     order = np.random.default_rng(0).permutation(len(plain))
 
+    judged = []
+
     def score(lists, chain, taught):
         known = [lists[at] for at in taught]
         new = [each for at, each in enumerate(lists) if at not in taught]
@@ -85,6 +88,8 @@ def curve(options):
             staple.Gold(gold.get(each.prompt) for each in part) for part in (known, new)
         )
         tuned = staple.tune(known, chain, known_gold, context).chain
+        if size == SIZES[-1] and chain is rest:
+            judged.extend(staple.select(new, tuned.without("expected-f1")))
         return staple.evaluate(staple.select(new, tuned), new_gold)["weighted_macro_f1"]
 
     header("gold prompts", "tuned threshold", "`best`", "gain")
@@ -93,6 +98,16 @@ def curve(options):
         simple = np.mean([score(plain, default, taught) for taught in draws])
         ours = np.mean([score(prepared, rest, taught) for taught in draws])
         row(size, f"{simple:.1f}", f"{ours:.1f}", f"{ours - simple:+.1f}")
+    calibration(judged, gold)
+
+
+def calibration(lists, gold):
+    confidence = np.concatenate([each["confidence"] for each in lists])
+    accepted = np.array([key in gold.get(c.prompt).weights for c in lists for key in c.keys])
+    header("`confidence`", "mean", "accepted")
+    for low, high in itertools.pairwise((0, 0.2, 0.4, 0.6, 0.8, 1)):
+        rows = (low < confidence) & (confidence <= high)
+        row(f"{low} to {high}", f"{confidence[rows].mean():.2f}", f"{accepted[rows].mean():.2f}")
 
 
 def main():

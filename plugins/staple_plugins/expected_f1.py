@@ -25,7 +25,7 @@ class ExpectedF1(Step):
         minimum=0,
     )
     sharpness: float = param(
-        0.45,
+        0.6,
         help="Untrained: the chance of acceptance falls as the probability to this power.",
         sweep=(0.3, 0.45, 0.6, 0.8, 1.0),
         minimum=0,

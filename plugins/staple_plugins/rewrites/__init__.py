@@ -23,6 +23,7 @@ from staple_plugins.shares import best_rows, shares_of, source_shares
 from staple_plugins.wording import Units, Words, spelled_like, words_of
 
 _EVIDENCE = ("support", "wide", "precision", "mean", "reach", "order", "wording", "bag", "in_bag")
+_COLUMNS = tuple(f"rewrites.{name}" for name in _EVIDENCE)
 
 
 class _Reached(NamedTuple):
@@ -56,7 +57,7 @@ class Rewrites(Expansion):
     """
 
     name = "rewrites"
-    gives = ("parent", *(f"rewrites.{name}" for name in _EVIDENCE))
+    gives = ("parent", *_COLUMNS)  # type: ignore[assignment]
     top: int = param(25, help="How many of the best candidates to rewrite.", minimum=1, maximum=300)
     min_precision: float = param(
         0.3,
@@ -90,7 +91,7 @@ class Rewrites(Expansion):
     def apply(self, candidates: Candidates) -> Candidates:
         seeded = candidates.with_given()
         if not seeded:
-            return seeded.with_columns({name: [] for name in self.gives[1:]})
+            return seeded.with_columns({name: [] for name in _COLUMNS})
         reached = self._reach(seeded)
         grown = _Ready(self.penalty, self.cap, self._variants(seeded, reached)).apply(seeded)
         return grown.with_columns(_evidence(grown, seeded, reached))
@@ -111,7 +112,7 @@ class Rewrites(Expansion):
         worth = np.where(reached.precision >= self.min_precision, reached.precision, 0)
         worth = worth * reached.shares
         total = worth.sum(axis=1)
-        for result in best_rows(total, np.count_nonzero(total)):
+        for result in best_rows(total, int(np.count_nonzero(total))):
             if (words := reached.results[result]) not in known:
                 at = worth[result].argmax()
                 row, cost = reached.parents[at], -np.log(reached.precision[result, at])

@@ -1,6 +1,5 @@
 """Find rules in sets of accepted translations, and learn in which contexts an edit is safe."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -59,10 +58,12 @@ def indexed(table: RuleTable) -> Rules:
 
 
 def _substitutions(references: References) -> dict[tuple[Words, Words], None]:
+    from rapidfuzz.distance import Prefix
+
     pairs = dict.fromkeys((old, new) for old, new, _, _ in differences(most_used(references)))
     for old, new in list(pairs):
         if len(old) == len(new) == 1:
-            shared = len(os.path.commonprefix([*old, *new]))
+            shared = Prefix.similarity(old[0], new[0])
             if shared >= 3 and max(len(old[0]), len(new[0])) - shared < LONGEST_ENDING:
                 pairs[(ENDING + old[0][shared - 1 :],), (ENDING + new[0][shared - 1 :],)] = None
     return pairs
