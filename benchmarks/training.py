@@ -98,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gold", default=SHARED / "staple/en_pt/train.gold.txt.gz")
     parser.add_argument("--model", default=str(SHARED / "models/en-pt-general"))
-    parser.add_argument("--prompts", type=int, default=60, help="spread evenly over the gold")
+    parser.add_argument("--prompts", type=int, default=40, help="spread evenly over the gold")
     parser.add_argument("--max-tokens", type=int, default=4000, help="of fairseq's batches")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
