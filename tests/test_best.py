@@ -22,7 +22,7 @@ CONTEXT = Context(threads=1)
 
 
 def references(number):
-    """ "eu" is optional before "vejo", which may be "olho". "ele" is needed before "tem"."""
+    """Each verb has a synonym. Of the pronouns, "eu" is optional and "ele" is not."""
     if number % 2:
         starts, english = ["eu vejo", "vejo", "eu olho", "olho"], "I see"
     else:
@@ -116,6 +116,13 @@ def test_rewrites_need_no_spaces():
     )
     step = Rewrites().fit((), gold, CONTEXT).load(CONTEXT)
     assert "猫が好き。" in step.apply(Candidates.of("I like cats", ["私は猫が好き。"])).texts
+
+
+def test_rewrites_can_learn_from_the_gold_out_of_fold():
+    gold = Gold(map(references, range(30)))
+    lists = [Candidates.of(each.prompt, each.texts[:1]) for each in gold]
+    tuning = staple.tune(lists, Chain.of("rewrites:source=gold"), gold, CONTEXT)
+    assert tuning.figures["weighted_macro_f1"] > f1(lists, gold) + 20
 
 
 def test_the_authors_translations_seed_rewrites_and_consensus(rewrites):
