@@ -8,7 +8,7 @@ import attrs
 from toy_lists import corpus, write_corpus
 
 from staple_core import Gold, Prompt
-from staple_core.cli import build_app
+from staple_core.cli import app
 
 PAGE = (Path(__file__).parent.parent / "docs" / "experiments.md").read_text("utf-8")
 
@@ -34,7 +34,7 @@ def test_the_page_runs_from_top_to_bottom(tmp_path, monkeypatch, capfd):
     commands = [shlex.split(line)[1:] for block in blocks("sh") for line in block.splitlines()]
     assert len(commands) > 10
     for arguments in commands:
-        assert not build_app(arguments[0])(arguments, standalone_mode=False)
+        assert not app(arguments, standalone_mode=False)
         printed = capfd.readouterr().out
         written = "-o" in arguments and Path(arguments[arguments.index("-o") + 1]).read_text(
             "utf-8"

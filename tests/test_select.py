@@ -123,5 +123,5 @@ def test_light_commands_import_nothing_heavy(tmp_path, command):
         [*python, *command.split()], cwd=tmp_path, capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert result.returncode == 0 and "typer" in imported
+    assert result.returncode == 0 and "click" in imported
     assert not imported & {"torch", "numba", "onnxruntime", "lightgbm", "transformers"}

@@ -3,7 +3,7 @@ from typing import Self
 
 import attrs
 
-from staple_core import Candidates, Column, Context, Step, loaded
+from staple_core import Candidates, Column, Context, Step, hookimpl, loaded
 
 _NO_PROMPT = "."
 
@@ -34,3 +34,8 @@ class Prior(Step):
     def apply(self, candidates: Candidates) -> Candidates:
         gain = candidates.logprob - candidates["prior_logprob"]
         return candidates.with_column("prior_gain", gain)
+
+
+@hookimpl
+def staple_steps() -> list[type[Step]]:
+    return [Prior]

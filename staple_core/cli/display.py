@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, TextIO, TypeVar
 
-from typer import Option
-
+from staple_core.cli.declare import Option
 from staple_core.cli.options import Json
 from staple_core.experiments.tables import Table, label
 from staple_core.formats.output import open_output

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import staple_core as api
 from staple_core.batching import peek
+from staple_core.cli.declare import Option
 from staple_core.cli.display import progress
 from staple_core.cli.options import (
     ChainOptions,

@@ -7,9 +7,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from typer import Argument, Option
-
 import staple_core as api
+from staple_core.cli.declare import Argument, Option
 from staple_core.errors import StapleError
 
 Prompts = Annotated[

@@ -4,9 +4,8 @@ import dataclasses
 import os
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
 import staple_core as api
+from staple_core.cli.declare import Argument, Option
 from staple_core.cli.display import print_json
 from staple_core.cli.options import Encoding, Json
 

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from staple_core.cli.declare import Option
 
 if TYPE_CHECKING:
     from staple_core.execution import Workers

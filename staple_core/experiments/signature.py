@@ -1,11 +1,11 @@
 """A line that says how a figure was made, so that two figures can be known to be comparable."""
 
 import hashlib
-import importlib.metadata
 import struct
 
 from staple_core.evaluation import Metric
 from staple_core.references import Gold
+from staple_core.version import VERSION
 
 NORMALISATION = "nfc+lower+nopunct"
 
@@ -23,6 +23,6 @@ def signature(gold: Gold, metric: Metric, **more: object) -> str:
         "gold": digest.hexdigest()[:10],
         "prompts": len(gold),
         **more,
-        "version": importlib.metadata.version("staple"),
+        "version": VERSION,
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items())

@@ -19,8 +19,6 @@ from staple_core import (
 )
 from staple_plugins.learned.features import numeric_columns, table_of
 from staple_plugins.learned.models import Model, Size, fit_linear, fit_trees, sigmoid
-from staple_plugins.lexicon import Lexicon
-from staple_plugins.prior import Prior
 from staple_plugins.shares import is_given, shares_of
 
 _ALWAYS_SAMPLED = 25
@@ -120,4 +118,4 @@ def _calibration(odds: Column, accepted: Column, counts: Column) -> float:
 
 @hookimpl
 def staple_steps() -> list[type[Step]]:
-    return [Learned, Lexicon, Prior]
+    return [Learned]

@@ -4,7 +4,7 @@ from typing import Self
 
 import attrs
 
-from staple_core import Candidates, Context, Gold, References, Step, learned, loaded
+from staple_core import Candidates, Context, Gold, References, Step, hookimpl, learned, loaded
 from staple_plugins.lexicon import joins, licences
 from staple_plugins.lexicon.licences import Entry
 from staple_plugins.shares import shares_of
@@ -75,3 +75,8 @@ def _read(gold: Iterable[References]) -> tuple[list[Entry], Counter[str]]:
         words = dict.fromkeys(word for word, _ in pairs if word)
         entries.append((prompt_words(references.prompt.text), list(words)))
     return entries, counts
+
+
+@hookimpl
+def staple_steps() -> list[type[Step]]:
+    return [Lexicon]

@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Option
-
 from staple_core import training
+from staple_core.cli.declare import Option
 from staple_core.cli.training import Copies, Golds, NewModel, TrainingOptions
 
 

@@ -1,9 +1,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import staple_core as api
+from staple_core.cli.declare import Argument, Option
 from staple_core.cli.display import print_json, print_table
 from staple_core.cli.options import Json, Plugins
 

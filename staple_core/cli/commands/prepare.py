@@ -1,10 +1,9 @@
 import logging
 from typing import Annotated
 
-from typer import Option
-
 import staple_core as api
 from staple_core import training
+from staple_core.cli.declare import Option
 from staple_core.cli.display import print_json
 from staple_core.cli.options import Encoding, Json
 from staple_core.cli.training import Copies, Golds

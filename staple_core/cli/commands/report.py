@@ -1,8 +1,7 @@
 from typing import Annotated, Any
 
-from typer import Option
-
 import staple_core as api
+from staple_core.cli.declare import Option
 from staple_core.cli.experiment import Experiment, Folds, NoRetune, Seed
 from staple_core.cli.options import (
     ChainOptions,

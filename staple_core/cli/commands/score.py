@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Argument, Option
-
 import staple_core as api
+from staple_core.cli.declare import Argument, Option
 from staple_core.cli.display import TableOptions
 from staple_core.cli.experiment import Seed, titles
 from staple_core.cli.options import (

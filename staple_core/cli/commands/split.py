@@ -1,9 +1,8 @@
 from typing import Annotated
 
-from typer import Option
-
 import staple_core as api
 from staple_core import training
+from staple_core.cli.declare import Option
 from staple_core.cli.display import print_json, print_table
 from staple_core.cli.options import Encoding, Json
 from staple_core.cli.training import Golds, Seed

@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Argument, Option
-
 from staple_core import training
+from staple_core.cli.declare import Argument, Option
 from staple_core.cli.training import NewModel, TrainingOptions
 
 

@@ -3,9 +3,8 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import staple_core as api
+from staple_core.cli.declare import Option
 from staple_core.cli.display import print_json, print_table
 from staple_core.cli.experiment import Experiment, Folds, Seed
 from staple_core.cli.options import (
