@@ -16,6 +16,7 @@ python benchmarks/rescoring.py "$work/hu.jsonl"
 python benchmarks/selection.py "$work/hu.jsonl"
 python benchmarks/tuning.py "$work/hu.jsonl"
 python benchmarks/steps.py "$work/hu.jsonl" "$work/pt.jsonl" "$work/tagger.pt"
+python benchmarks/best_speed.py "$work/hu.jsonl"
 python benchmarks/formats.py
 python benchmarks/scale.py
 python benchmarks/training.py

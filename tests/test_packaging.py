@@ -30,9 +30,7 @@ def test_an_installed_copy_runs_the_main_job(origin, tmp_path, demo_model):
         command = [sys.executable, *arguments]
         return subprocess.check_output(command, cwd=tmp_path, env=environment, encoding="utf-8")
 
-    where = (
-        "import staple_core, staple_plugins; print(staple_core.__file__, staple_plugins.__file__)"
-    )
+    where = "import staple_core as a, staple_plugins as b; print(a.__file__, b.__file__)"
     assert python("-c", where).count(str(site)) == 2
     assert "\ntenho dois filhos.\n" in python(
         site / "bin" / "staple", "run", "prompts.txt", "-m", demo_model

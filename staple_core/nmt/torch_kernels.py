@@ -69,9 +69,9 @@ class TorchKernels:
     def attend(self, queries: Tensor, keys_values: Tensor, view: View, heads: int) -> Tensor:
         (index, is_padding), width = view, self.architecture.width
         split = (heads, width // heads)
-        seen = keys_values[:, -2 * width :][index].unflatten(2, (2, *split))
+        seen = keys_values[:, -2 * width :][index].view(*index.shape, 2, *split)
         keys, values = seen.unbind(2)  # [queries, seen, heads, size]
-        scores = (queries[:, None, :width].unflatten(2, split) * keys).sum(3) / math.sqrt(split[1])
+        scores = (queries[:, :width].reshape(-1, 1, *split) * keys).sum(3) / math.sqrt(split[1])
         weights = scores.masked_fill(is_padding[:, :, None], -math.inf).softmax(1)
         return (weights[..., None] * values).sum(1).flatten(1)
 
