@@ -43,11 +43,11 @@ def policy_for(nbest: int, bound: Bound = UNBOUNDED) -> Policy:
     return Policy(
         wanted,
         min(window, -LOWEST),
-        foresight=0.5 if is_head else 0.8,
-        toll=0.0 if is_head else 0.8,
+        foresight=0.5 if is_head else 0.9,
+        toll=0.0 if is_head else 1.2,
         width=min(nbest, 3 * wanted) + 4,
-        waiting=2 * wanted + 16 if is_head else wanted * 3 // 2 + 2,
+        waiting=2 * wanted + 16 if is_head else wanted * 9 // 8 + 4,
         smallest_round=2 if is_head else max(wanted // 40, 1),
-        growth=0.2 if is_head else 0.06,
+        growth=0.2 if is_head else 0.08,
         largest_round=max(wanted // 8, 6),
     )
