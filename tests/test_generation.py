@@ -58,6 +58,13 @@ def test_scores_are_transformers(prompt, fast, exact, oracle):
     assert (np.abs(found.logprob - logprob) < 1e-3).mean() > 0.5
 
 
+@pytest.mark.parametrize("nbest", [1, 2, 3, 5])
+def test_short_lists_start_as_deep_ones_do(fast, nbest):
+    short, deep = (api.generate(PROMPTS, fast, count) for count in (nbest, 200))
+    for one, other in zip(short, deep, strict=True):
+        assert one.logprob[0] > other.logprob[0] - 0.5
+
+
 def test_reused_endings_leave_deep_lists_right(fast):
     for found in api.generate(PROMPTS, fast, 300):
         [scores] = fast.forward().score([found.prompt.text], [found.texts])

@@ -11,6 +11,9 @@ from staple_core.nmt.policy import Policy
 from staple_core.nmt.ragged import Floats, Ints
 from staple_core.nmt.tree import Nodes
 
+CONTENDER_MARGIN = 1.0
+"""A prefix that promises to come within so many nats of the best is extended, whatever its toll."""
+
 
 class _Prompts(NamedTuple):
     free: Ints
@@ -78,18 +81,21 @@ def _advance(
         worst_wanted = max(kth_largest(scratch, finished, policy.nbest), best - policy.window)
 
         # A promise is a score less part of what the best prefix of its depth has lost so far.
-        floor = worst_wanted - policy.foresight * best + policy.toll if finished else LOWEST
         waiting, leader = 0, LOWEST
         for at in range(start, stop):
             depth = depths[kept.parents[at]] + 1
             promise[at] = kept.scores[at] - policy.foresight * max(tops[depth], best)
-            if not kept.finished[at] and free[depth] and promise[at] >= floor:
+            if not kept.finished[at] and free[depth] and kept.scores[at] >= worst_wanted:
                 scratch[waiting] = promise[at]
                 waiting, leader = waiting + 1, max(leader, promise[at])
-        floor = max(floor, kth_largest(scratch, waiting, policy.waiting))
+        floor = kth_largest(scratch, waiting, policy.waiting)
         size = min(int(policy.growth * prompts.extended[owner]), policy.largest_round)
         cut = kth_largest(scratch, min(waiting, policy.waiting), max(size, policy.smallest_round))
         cut = max(cut, leader - policy.window)
+        if finished:
+            # What promises too little only waits, as the first hypotheses to finish may be poor.
+            worthwhile = min(worst_wanted + policy.toll, best - CONTENDER_MARGIN)
+            cut = max(cut, worthwhile - policy.foresight * best)
 
         last, stop = stop, start
         for at in range(start, last):

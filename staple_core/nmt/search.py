@@ -61,7 +61,8 @@ def search(
             endings.finish(decoder.nodes, new)
             endings.finish(decoder.nodes, frontier.entries)
         nodes, scores, floors = frontier.advance(new, decoder.nodes.depths)
-    return _read_off(decoder.nodes, frontier.entries, policy.nbest, forced, end)
+    finished = frontier.entries.take(frontier.entries.finished)
+    return _read_off(decoder.nodes, finished, policy.nbest, forced, end)
 
 
 def _continuations(
