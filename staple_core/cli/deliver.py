@@ -46,7 +46,7 @@ class _Tally:
 
     def log(self) -> None:
         prompts, candidates, flagged, empty = self.counts.values()
-        log.info(f"{prompts:,} prompts, {candidates:,} candidates")
+        log.info(f"Prompts: {prompts:,}; candidates: {candidates:,}")
         if flagged:
             shown = ", the first of them" if flagged > FLAGS_SHOWN else ""
             log.warning(f"{flagged:,} flagged ({empty:,} with no candidate){shown}:")

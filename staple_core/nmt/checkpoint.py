@@ -1,7 +1,7 @@
 """A trained model in the one form that every loader produces."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from staple_core.nmt.tokenizer import Tokenizer
 
+T = TypeVar("T")
 Weights: TypeAlias = Mapping[str, NDArray[Any]]
 Activation: TypeAlias = Literal["relu", "swish", "gelu"]
 
@@ -62,6 +63,13 @@ def fuse(weights: Weights) -> dict[str, NDArray[Any]]:
             stacked = [result.pop(name.replace(parts[0], part)) for part in parts]
             result[name.replace(parts[0], fused)] = np.concatenate(stacked)
     return result
+
+
+def convert_once(weights: Weights, convert: Callable[[NDArray[Any]], T]) -> dict[str, T]:
+    """Each weight converted, with tied ones still one object."""
+    distinct = {id(array): array for array in weights.values()}
+    converted = {key: convert(array) for key, array in distinct.items()}
+    return {name: converted[id(array)] for name, array in weights.items()}
 
 
 def sinusoids(positions: range, width: int, steps: int) -> NDArray[np.float32]:

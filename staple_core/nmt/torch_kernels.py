@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from staple_core.nmt import views
-from staple_core.nmt.checkpoint import Architecture, Weights
+from staple_core.nmt.checkpoint import Architecture, Weights, convert_once
 from staple_core.nmt.kernels import View
 from staple_core.nmt.ragged import Floats, Ints
 
@@ -23,9 +23,7 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 def to_tensors(weights: Weights, device: torch.device | str) -> dict[str, Tensor]:
     """The weights in float32 on a device. Tied ones stay one tensor."""
-    distinct = {id(array): array for array in weights.values()}
-    moved = {key: torch.tensor(array, device=device).float() for key, array in distinct.items()}
-    return {name: moved[id(array)] for name, array in weights.items()}
+    return convert_once(weights, lambda array: torch.tensor(array, device=device).float())
 
 
 class TorchKernels:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from staple_core.nmt import views
-from staple_core.nmt.checkpoint import Checkpoint
+from staple_core.nmt.checkpoint import Checkpoint, convert_once
 from staple_core.nmt.cpu import loops
 from staple_core.nmt.cpu.linear import FloatLinear, Int8Linear
 from staple_core.nmt.ragged import Floats, Ints
@@ -29,7 +29,8 @@ class CpuKernels:
         self.block_rows = min(max(6_000_000 // len(checkpoint.weights["output.bias"]), 64), 384)
         self._linears: dict[str, Int8Linear | FloatLinear] = {}
         self._norms: dict[str, tuple[Floats, Floats]] = {}
-        self._embeddings = {n: w for n, w in checkpoint.weights.items() if ".embed_" in n}
+        tables = {name: array for name, array in checkpoint.weights.items() if ".embed_" in name}
+        self._embeddings = convert_once(tables, lambda array: array.astype(np.float32, copy=False))
         for name in (n.removesuffix(".bias") for n in checkpoint.weights if n.endswith(".bias")):
             weight = checkpoint.weights[f"{name}.weight"].astype(np.float32)
             bias = checkpoint.weights[f"{name}.bias"].astype(np.float32)
@@ -42,7 +43,7 @@ class CpuKernels:
                 self._linears[name] = (Int8Linear if int8 else FloatLinear)(weight, bias)
 
     def embed(self, stack: str, tokens: Ints, positions: Ints) -> Floats:
-        x = self._embeddings[f"{stack}.embed_tokens.weight"][tokens].astype(np.float32, copy=False)
+        x: Floats = self._embeddings[f"{stack}.embed_tokens.weight"][tokens]
         x *= np.float32(self._architecture.embedding_scale)
         x += self._embeddings[f"{stack}.embed_positions.weight"][positions]
         return x
