@@ -1,4 +1,4 @@
-"""1,000-best generation beside CTranslate2, fairseq and transformers, at three sizes of model."""
+"""1,000-best generation beside CTranslate2, fairseq and transformers, with models of real sizes."""
 
 import argparse
 import sys
@@ -9,8 +9,8 @@ from generation import Bench
 from harness import SHARED, header, race, row, run
 
 HERE = Path(__file__).parent
-SIZES = {"own": (40, 8), "paper": (16, 2), "opus-mt": (12, 2)}
-"""For each size, the prompts of staple and CTranslate2, and those of the slow peers."""
+SIZES = {"paper": (16, 0), "opus-mt": (12, 2)}
+"""For each size, the prompts of staple and CTranslate2, and those of the slow peers, if any."""
 
 
 def main() -> None:
@@ -24,14 +24,12 @@ def main() -> None:
     )
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            model = options.data / "models" / "en-hu-tuned"
-            if size != "own":
-                run(sys.executable, HERE / "padded_models.py", model, size, Path(folder, size))
-                model = Path(folder, size)
+            small, model = options.data / "models" / "en-hu-tuned", Path(folder, size)
+            run(sys.executable, HERE / "padded_models.py", small, size, model)
             bench = Bench(options.data, Path(folder), options.threads, model)
             many, few = SIZES[size]
             peers = [("CTranslate2", many, bench.theirs(many, 1000))]
-            for name in ("fairseq", "transformers"):
+            for name in ("fairseq", "transformers") if few else ():
                 files = [bench.prompt_file(few), model, bench.folder / "theirs.jsonl"]
                 settings = ["--nbest", 1000, "--threads", options.threads]
                 peers.append(
