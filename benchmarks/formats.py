@@ -6,9 +6,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from harness import SHARED
+
 import staple_core as api
 
-GOLD = Path(__file__).parents[2] / "shared" / "staple" / "en_hu" / "dev.gold.txt.gz"
+GOLD = SHARED / "staple" / "en_hu" / "dev.gold.txt.gz"
 
 
 def toolkit_files(lists):

@@ -8,7 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-GOLD = Path(__file__).parents[2] / "shared" / "staple" / "en_hu" / "dev.gold.txt.gz"
+from harness import SHARED
+
+GOLD = SHARED / "staple" / "en_hu" / "dev.gold.txt.gz"
 PAPER = "-s length-norm -s threshold:delta=auto"
 JOBS = [
     ("select LISTS -s threshold -o pred.txt", 5),

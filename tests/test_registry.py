@@ -6,29 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from max_words_plugin import MAX_WORDS
 
 from staple_core import Chain, Registry, StapleError
 
-STEP = '''
-import attrs
-from staple_core import Candidates, Step, hookimpl, param
-
-
-@attrs.frozen
-class MaxWords(Step):
-    """Drop candidates that are longer than `limit` words."""
-
-    name = "max-words"
-    limit: int = param(12, help="Most words to allow.", sweep=range(3, 31))
-
-    def apply(self, candidates: Candidates) -> Candidates:
-        return candidates.keep([len(text.split()) <= self.limit for text in candidates.texts])
-
-
-@hookimpl
-def staple_steps() -> list[type[Step]]:
-    return [MaxWords]
-'''
 HEAVY = "open('imported', 'w').close()\nprint('chatter')\n"
 SELECT = ("select", "pred.txt", "-s")
 
@@ -57,7 +38,7 @@ def install(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("cache", ["writable", "unwritable"])
 def test_a_heavy_plugin_is_imported_only_by_commands_that_use_it(staple, install, tmp_path, cache):
-    install("heavy", HEAVY + STEP)
+    install("heavy", HEAVY + MAX_WORDS)
     if cache == "unwritable":
         (tmp_path / "cache").touch()
     for _ in ("before it is indexed", "after"):
@@ -79,9 +60,9 @@ def test_the_index_spares_the_scan_and_unused_built_in_steps(install):
 
 
 def test_the_index_follows_edits_removals_and_damage(staple, install, tmp_path):
-    file = install("mine", STEP)
+    file = install("mine", MAX_WORDS)
     staple(*SELECT, "max-words")
-    file.write_text(STEP.replace('"max-words"', '"few" + "-words"'))
+    file.write_text(MAX_WORDS.replace('"max-words"', '"few" + "-words"'))
     staple(*SELECT, "few-words")
     for index in (tmp_path / "cache").glob("plugins-*.json"):
         index.write_text("[1, 2")
@@ -94,7 +75,7 @@ def test_the_index_follows_edits_removals_and_damage(staple, install, tmp_path):
     ("fault", "reason"), [("import no_such_thing", "no_such_thing"), ("exit('bye')", "bye")]
 )
 def test_a_broken_plugin_breaks_nothing_else(staple, install, fault, reason):
-    install("broken-one", f"{fault}\n{STEP}\n'top-k'")
+    install("broken-one", f"{fault}\n{MAX_WORDS}\n'top-k'")
     staple("--help")
     staple(*SELECT, "top-k")
     listing = staple("plugins").stdout
@@ -104,20 +85,20 @@ def test_a_broken_plugin_breaks_nothing_else(staple, install, fault, reason):
 
 def test_a_shared_name_is_an_error_only_where_it_is_used(staple, install):
     staple_first = staple(*SELECT, "top-k")
-    install("rival", STEP.replace("max-words", "top-k"))
+    install("rival", MAX_WORDS.replace("max-words", "top-k"))
     assert staple_first.stdout == staple(*SELECT, "threshold").stdout
     assert "rival and staple both offer a step 'top-k'" in staple.error(*SELECT, "top-k")
     assert "rival and staple both offer" in staple("plugins").stdout
 
 
 def test_a_step_that_raises_is_named_with_its_package_and_prompt(staple, install):
-    install("faulty", STEP.replace("self.limit for", "1 / 0 for"))
+    install("faulty", MAX_WORDS.replace("self.limit for", "1 / 0 for"))
     message = staple.error(*SELECT, "max-words")
     assert all(part in message for part in ("max-words", "faulty", "p1", "ZeroDivisionError"))
 
 
 def test_a_single_file_is_loaded_and_described(staple, install, tmp_path):
-    (tmp_path / "mine.py").write_text(STEP)
+    (tmp_path / "mine.py").write_text(MAX_WORDS)
     assert "Muito" not in staple(*SELECT, "max-words:limit=1", "--plugin", "mine.py").stdout
     assert "Most words to allow." in staple("plugins", "max-words", "--plugin", "mine.py").stdout
     listed = staple.json("plugins", "--plugin", "mine.py")["plugins"]
@@ -136,13 +117,13 @@ def test_a_single_file_is_loaded_and_described(staple, install, tmp_path):
     ],
 )
 def test_an_authors_slip_is_named(tmp_path, old, new, message):
-    (tmp_path / "mine.py").write_text(STEP.replace(old, new))
+    (tmp_path / "mine.py").write_text(MAX_WORDS.replace(old, new))
     with pytest.raises(StapleError, match=f"mine.py: .*{message}"):
         Registry([tmp_path / "mine.py"]).step("max-words")
 
 
 def test_a_files_steps_reach_another_process(tmp_path):
-    (tmp_path / "mine.py").write_text(STEP)
+    (tmp_path / "mine.py").write_text(MAX_WORDS)
     registry = Registry([tmp_path / "mine.py"])
     step = Chain.of("max-words:limit=5", registry=registry)["max-words"].step
     Registry([tmp_path / "mine.py"]).step("max-words")

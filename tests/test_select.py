@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from max_words_plugin import MAX_WORDS
 
 LINE = {
     "id": "p1",
@@ -14,24 +15,6 @@ LINE = {
     "logprob": [-1.0, -1.3, -3.0],
     "length": [3, 3, 12],
 }
-PLUGIN = '''
-import attrs
-from staple_core import Candidates, Step, hookimpl, param
-
-@attrs.frozen
-class MaxWords(Step):
-    """Drop candidates that are longer than `limit` words."""
-
-    name = "max-words"
-    limit: int = param(12, help="Most words to allow.", sweep=range(3, 31))
-
-    def apply(self, candidates: Candidates) -> Candidates:
-        return candidates.keep([len(text.split()) <= self.limit for text in candidates.texts])
-
-@hookimpl
-def staple_steps() -> list[type[Step]]:
-    return [MaxWords]
-'''
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +26,7 @@ def _files(tmp_path):
         "other.txt": "p2|good night\nboa noite|1\n",
         "clash.txt": "p1|good night\nboa noite|1\n",
         "broken.jsonl": json.dumps(LINE) + "\n{",
-        "plugin.py": PLUGIN,
+        "plugin.py": MAX_WORDS,
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from staple_core.context import Context
 from staple_core.errors import StapleError, require
 from staple_core.nmt.checkpoint import Checkpoint
+from staple_core.nmt.loaders.folder import first_line
 from staple_core.translator import Translator
 
 
@@ -20,7 +21,7 @@ def resolve_device(name: str) -> str:
     try:
         torch.empty(1, device=name)
     except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).partition("\n")[0][:100]
+        reason = first_line(error)
         raise StapleError(f"cannot use --device {name} ({reason}); try --device cpu") from None
     return name
 
