@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from staple_core.errors import StapleError
 from staple_core.prompt import Prompt
-from staple_core.references import keys_of
+from staple_core.references import References, keys_of
+from staple_core.rows import Rows
 
 Column: TypeAlias = NDArray[Any]
 """A read-only array with a value per row: float64 with NaN for gaps, or strings with None."""
@@ -25,8 +26,7 @@ class Candidates:
     """
 
     prompt: Prompt
-    texts: tuple[str, ...]
-    keys: tuple[str, ...]
+    _rows: Rows
     columns: Mapping[str, Column]
     flags: tuple[str, ...] = ()
     """Warnings about the whole list, such as characters that the model does not know."""
@@ -53,11 +53,20 @@ class Candidates:
             table["score"] = table["logprob"] if "logprob" in table else _frozen(np.log(1 / ranks))
         _check_scores(table["score"])
         keys = keys_of(texts)
-        rows = cls(Prompt.of(prompt), tuple(texts), tuple(keys), table, tuple(flags))._sorted()
-        return rows if len(set(keys)) == len(keys) else rows._merged()
+        made = cls(Prompt.of(prompt), Rows.of(tuple(texts), tuple(keys)), table, tuple(flags))
+        return made._sorted() if len(set(keys)) == len(keys) else made._sorted()._merged()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self._rows.texts
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The texts as the metric compares them."""
+        return self._rows.keys
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self._rows)
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -94,6 +103,14 @@ class Candidates:
             )
         return values
 
+    def weights_in(self, references: References) -> Column:
+        """Each row's weight among the references, and -1 for a row that is none of them."""
+        return self._rows.weights_in(references)
+
+    def missing_from(self, other: "Candidates") -> Column:
+        """A truth value per row: whether the other list lacks its key."""
+        return self._rows.missing_from(other._rows)
+
     def keep(self, rows: ArrayLike) -> "Candidates":
         """Only some rows, given as a truth value per row or as row numbers. The order stays."""
         chosen = np.asarray(rows)
@@ -113,7 +130,7 @@ class Candidates:
     def with_columns(self, columns: Mapping[str, ArrayLike]) -> "Candidates":
         """Set several columns, all in the present order of the rows."""
         new = {name: _column(name, values, len(self)) for name, values in columns.items()}
-        changed = attrs.evolve(self, columns={**self.columns, **new})
+        changed = Candidates(self.prompt, self._rows, {**self.columns, **new}, self.flags)
         if "score" not in new:
             return changed
         _check_scores(new["score"])
@@ -135,8 +152,7 @@ class Candidates:
         if parents is not None:
             new["parent"] = np.array(self.texts, object)[np.asarray(parents, np.intp)]
         added = Candidates.of(self.prompt, texts, new)
-        present = set(self.keys)
-        added = added.keep(np.array([key not in present for key in added.keys], bool))
+        added = added.keep(added.missing_from(self))
         if not added:
             return self
         joined = {}
@@ -145,9 +161,14 @@ class Candidates:
                 side[name] if name in side else gaps_like(like, len(side)) for side in (self, added)
             ]
             joined[name] = _frozen(np.concatenate(parts))
-        return attrs.evolve(
-            self, texts=self.texts + added.texts, keys=self.keys + added.keys, columns=joined
-        )._sorted()
+        rows = Rows.of(self.texts + added.texts, self.keys + added.keys)
+        return attrs.evolve(self, rows=rows, columns=joined)._sorted()
+
+    def respelled(self, texts: Sequence[str]) -> "Candidates":
+        """With a new spelling for each row. A row whose key that would change stays as it is."""
+        rows = zip(texts, keys_of(texts), self.texts, self.keys, strict=True)
+        same = tuple(new if key == old_key else old for new, key, old, old_key in rows)
+        return attrs.evolve(self, rows=Rows.of(same, self.keys))
 
     def with_given(self) -> "Candidates":
         """With the translations that came with the prompt as the first rows, spelled as given.
@@ -163,19 +184,14 @@ class Candidates:
         rows = rows._take(np.array([*first, *np.delete(np.arange(len(rows)), first)], np.intp))
         is_given = np.arange(len(rows)) < len(first)
         tops = {"score": best} | ({"confidence": 1.0} if "confidence" in rows else {})
-        return attrs.evolve(
-            rows, texts=(*spelling.values(), *rows.texts[len(first) :])
-        ).with_columns({name: np.where(is_given, top, rows[name]) for name, top in tops.items()})
+        spelled = Rows.of((*spelling.values(), *rows.texts[len(first) :]), rows.keys)
+        return attrs.evolve(rows, rows=spelled).with_columns(
+            {name: np.where(is_given, top, rows[name]) for name, top in tops.items()}
+        )
 
     def _take(self, rows: NDArray[np.intp]) -> "Candidates":
-        numbers = rows.tolist()
-        return Candidates(
-            self.prompt,
-            tuple([self.texts[row] for row in numbers]),
-            tuple([self.keys[row] for row in numbers]),
-            {name: _frozen(values[rows]) for name, values in self.columns.items()},
-            self.flags,
-        )
+        columns = {name: _frozen(values[rows]) for name, values in self.columns.items()}
+        return Candidates(self.prompt, self._rows.take(rows), columns, self.flags)
 
     def _sorted(self) -> "Candidates":
         score = self.score

@@ -63,7 +63,7 @@ class Matcher:
         if references is None:
             self._strangers += 1
             return None
-        key, fingerprint = candidates.prompt.key, hash(frozenset(candidates.keys))
+        key, fingerprint = candidates.prompt.key, sum(map(hash, candidates.keys))
         is_new = key not in self._fingerprints
         if self._fingerprints.setdefault(key, fingerprint) != fingerprint:
             raise StapleError(

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from staple_core.batching import batches, peek
-from staple_core.candidates import Candidates
+from staple_core.candidates import Candidates, Column
 from staple_core.chain import Chain, Link
 from staple_core.column_cache import ColumnCache, identity_of
 from staple_core.context import FLAGS, Context
@@ -23,6 +23,8 @@ from staple_core.translator import DEFAULT_NBEST, MAX_NBEST, UNBOUNDED, Bound
 log = logging.getLogger("staple")
 
 GENERATED_COLUMNS = ("logprob", "length", "score")
+GIVEN = "given"
+"""The `origin` of an author's translation that a step brought into the list."""
 BATCH_ROWS = 8192
 """About how many candidates a step gets at once. Each prompt counts as 32 more."""
 
@@ -183,12 +185,10 @@ def apply_link(
     trace = trace or StepTrace(link.id)
     for index, (before, after) in enumerate(zip(batch, results, strict=True)):
         added = 0
-        if after.keys is not before.keys and type(link.step).apply is not Cut.apply:
-            known = set(before.keys)
-            is_new = np.array([key not in known for key in after.keys], bool)
-            if added := int(is_new.sum()):
-                origin = np.where(is_new, link.id, after.columns.get("origin", np.array(None)))
-                results[index] = after.with_column("origin", origin)
+        if type(link.step).apply is not Cut.apply:
+            is_new = after.missing_from(before)
+            if added := int(np.count_nonzero(is_new)):
+                results[index] = _with_origin(after, is_new, link.id)
         trace.received += len(before)
         trace.added += added
         trace.dropped += len(before) + added - len(after)
@@ -210,6 +210,14 @@ def blame(link: Link, batch: Sequence[Candidates] = ()) -> Iterator[None]:
         raise StapleError(
             f"step {link.id}{package} failed{place}: {type(error).__name__}: {error}"
         ) from error
+
+
+def _with_origin(candidates: Candidates, is_new: Column, step_id: str) -> Candidates:
+    origin = np.where(is_new, step_id, candidates.columns.get("origin", np.array(None)))
+    if candidates.prompt.given:
+        given = Candidates.of(candidates.prompt, candidates.prompt.given)
+        origin[is_new & ~candidates.missing_from(given)] = GIVEN
+    return candidates.with_column("origin", origin)
 
 
 def _apply(link: Link, batch: Sequence[Candidates]) -> list[Candidates]:

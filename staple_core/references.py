@@ -1,13 +1,21 @@
 """Weighted references, and the key under which two translations are the same."""
 
+import functools
 import string
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from staple_core.errors import StapleError, excerpt
 from staple_core.prompt import Prompt
+
+if TYPE_CHECKING:
+    from staple_core.spool import Span
+
+HELD_REFERENCES = 150_000
+"""How many references of one gold stay in memory, at 300 bytes each. The others wait on disk."""
 
 
 def _is_punctuation(character: str) -> bool:
@@ -43,7 +51,7 @@ def key_of(text: str) -> str:
     return keys_of([text])[0]
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class References:
     """The accepted translations of one prompt, in the order of their file."""
 
@@ -74,6 +82,55 @@ class References:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, References) and self.__reduce__() == other.__reduce__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return References, (self.prompt, self.texts, self.weights)
+
+
+class _Shelved(References):
+    """References whose texts and weights are fetched from a temporary file when they are used."""
+
+    __slots__ = ("_shelf", "_size", "_spans")
+    _shelf: "_Shelf"
+    _size: int
+    _spans: tuple["Span", "Span"]
+
+    def __init__(self, references: References, shelf: "_Shelf") -> None:
+        own = {"prompt": references.prompt, "_shelf": shelf, "_size": len(references)}
+        for name, value in (own | {"_spans": shelf.add(references)}).items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self._shelf.texts(self._spans[0])
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        return self._shelf.weights(self._spans[1])
+
+    def __len__(self) -> int:
+        return self._size
+
+
+class _Shelf:
+    """Texts lie apart from keys and weights, as scoring needs only those."""
+
+    def __init__(self) -> None:
+        from staple_core.spool import Spool
+
+        self._texts, self._weights = Spool(tuple[str, ...]), Spool(dict[str, float])
+        self.texts = functools.lru_cache(64)(self._texts.__getitem__)
+        self.weights = functools.lru_cache(64)(self._weights.__getitem__)
+
+    def add(self, references: References) -> tuple["Span", "Span"]:
+        return self._texts.add(references.texts), self._weights.add(references.weights)
+
+    def share(self) -> None:
+        self._texts.share()
+        self._weights.share()
+
 
 class Gold:
     """The references of many prompts. Iterating gives `References`; `get` finds a prompt's."""
@@ -81,12 +138,18 @@ class Gold:
     def __init__(self, references: Iterable[References] = (), name: str = "the gold") -> None:
         self.name = name
         self._by_id: dict[str, References] = {}
+        shelf, held = None, 0
         for new in references:
             old = self.get(new.prompt)
             if old is not None:
                 weights = [*old.weights.values(), *new.weights.values()]
                 new = References.of(old.prompt, old.texts + new.texts, weights)
+            if not isinstance(new, _Shelved) and (held := held + len(new)) > HELD_REFERENCES:
+                shelf = shelf or _Shelf()
+                new = _Shelved(new, shelf)
             self._by_id[new.prompt.key] = new
+        if shelf:
+            shelf.share()
 
     def get(self, prompt: Prompt) -> References | None:
         """The references under the prompt's id, which must stand for the same sentence here."""

@@ -3,7 +3,7 @@ from collections.abc import Callable
 
 import attrs
 
-from staple_core import Candidates, Prompt, Step, hookimpl, keys_of, param
+from staple_core import Candidates, Prompt, Step, hookimpl, param
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDING = ".!?…。！？"
@@ -43,10 +43,7 @@ class RestoreCase(Step):
                 else _punctuated(text, model, bool(prompt.given))
                 for text, old in zip(texts, candidates.texts, strict=True)
             ]
-        # A few capitals, such as that of ß, are other letters when lower-cased again.
-        rows = zip(texts, keys_of(texts), candidates.texts, candidates.keys, strict=True)
-        same = tuple(new if key == old_key else old for new, key, old, old_key in rows)
-        return attrs.evolve(candidates, texts=same)
+        return candidates.respelled(texts)
 
 
 def _capitaliser(prompt: Prompt, model: str) -> Callable[[str], str]:

@@ -17,8 +17,8 @@ class WeightedF1(Metric):
         return self.counts(candidates, references)[0]
 
     def counts(self, candidates: Candidates, references: References) -> Sequence[float]:
-        weights = references.weights
-        found = [weights[key] for key in candidates.keys if key in weights]
+        weights = candidates.weights_in(references)
+        found = weights[weights >= 0].tolist()
         precision = _share(len(found), len(candidates))
         weight, total = sum(found), references.total
         return (
@@ -45,7 +45,7 @@ class WeightedF1(Metric):
     def curve(
         self, candidates: Candidates, references: References, order: NDArray[np.intp]
     ) -> Column:
-        weights = np.array([references.weights.get(key, -1.0) for key in candidates.keys])[order]
+        weights = candidates.weights_in(references)[order]
         precision = np.cumsum(weights >= 0) / np.arange(1, len(order) + 1)
         recall = _share(np.cumsum(weights.clip(min=0)), references.total)
         return np.concatenate([[0.0], _f1(precision, recall)])

@@ -21,6 +21,7 @@ from staple_core.execution.outcome import Done
 from staple_core.pipeline import StepTrace
 from staple_core.prompt import Prompt
 from staple_core.references import keys_of
+from staple_core.rows import Rows
 
 log = logging.getLogger("staple")
 
@@ -144,8 +145,7 @@ def _decode(data: bytes) -> Done:
     lists = [
         Candidates(
             each.prompt,
-            each.texts,
-            tuple(keys_of(each.texts)),
+            Rows.of(each.texts, tuple(keys_of(each.texts))),
             {name: unpack(column) for name, column in each.columns.items()},
             each.flags,
         )

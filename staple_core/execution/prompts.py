@@ -30,7 +30,7 @@ class Prompts:
     """All prompts of a run, read once to find any fault, and kept in a temporary file."""
 
     def __init__(self, prompts: Iterable[str | Prompt]) -> None:
-        from staple_core.formats.spool import Spool
+        from staple_core.spool import Spool
 
         self._spool = Spool(list[Prompt])
         self._count = 0

@@ -1,6 +1,5 @@
 """What is kept of a list once it is scored, and what tuning aims for."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -82,7 +81,7 @@ class Judge:
     def profile(self, candidates: Candidates, limits: Column | None = None) -> Profile:
         """The outcomes of a list whose rows are each kept from a limit on, or else always."""
         references = self.references(candidates.prompt)
-        weights = weights_of(candidates, references)
+        weights = candidates.weights_in(references)
         if limits is None:
             always, limits = len(candidates), np.empty(0)
             curves = [np.array([each.value(candidates, references)]) for each in self._metrics]
@@ -131,9 +130,3 @@ class Judge:
             self.metric.headline: 100 * means[VALUE],
             "candidates_per_prompt": means[KEPT],
         }
-
-
-def weights_of(candidates: Candidates, references: References) -> Column:
-    """Each candidate's weight in the gold, and -1 for those that are not in it."""
-    weights = map(references.weights.get, candidates.keys, itertools.repeat(-1.0))
-    return np.fromiter(weights, np.float64, len(candidates))

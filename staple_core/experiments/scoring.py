@@ -86,7 +86,7 @@ def ceilings_of(
 ) -> tuple[float, float]:
     """The metric at the list's best cut, and of just its candidates that are in the gold."""
     best_cut = metric.curve(candidates, references, np.arange(len(candidates))).max()
-    is_right = np.array([key in references.weights for key in candidates.keys], bool)
+    is_right = candidates.weights_in(references) >= 0
     return float(best_cut), metric.value(candidates.keep(is_right), references)
 
 

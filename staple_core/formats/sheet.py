@@ -1,6 +1,7 @@
 """What spreadsheets mean, whatever file holds them: prompts, gold, answers and verdicts."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
@@ -13,10 +14,10 @@ from staple_core.formats.base import Format, ReadOptions
 from staple_core.formats.headings import Layout
 from staple_core.formats.limits import MAX_CANDIDATES, TOO_MANY_CANDIDATES
 from staple_core.formats.source import Place, Source, one_line, tidy
-from staple_core.formats.spool import Spool
 from staple_core.formats.weights import number_in, read_weights
 from staple_core.prompt import Prompt
 from staple_core.references import References
+from staple_core.spool import Spool
 
 log = logging.getLogger("staple")
 
@@ -136,7 +137,7 @@ class Sheet(Format):
     def write_lists(self, lists: Iterable[Candidates], file: BinaryIO) -> None:
         # Which columns there are is known only after the last prompt.
         has_confidence, carried = False, dict[str, None]()
-        with Spool(tuple[str, str, list[str], list[float | None], dict[str, str]]) as spool:
+        with Spool(tuple[str, str, list[str], list[float], dict[str, str]]) as spool:
             for each in lists:
                 prompt, others = each.prompt, dict(each.prompt.extra)
                 if each.flags:
@@ -150,8 +151,8 @@ class Sheet(Format):
                 for prompt_id, sentence, texts, confidences, others in spool:
                     tail = ["", *(others.get(heading, "") for heading in carried)]
                     for at, text in enumerate(texts or [""]):
-                        value = confidences[at] if confidences else None
-                        sure: list[Cell] = ["" if value is None else value] * has_confidence
+                        value = confidences[at] if confidences else math.nan
+                        sure: list[Cell] = ["" if math.isnan(value) else value] * has_confidence
                         yield [prompt_id, sentence, text, *sure, *tail]
 
             own = ["id", "english", "answer", *["confidence"] * has_confidence, "verdict"]

@@ -3,14 +3,14 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from staple_core.context import Context, Location
 from staple_core.errors import StapleError
 from staple_core.formats.output import open_output
 from staple_core.prompt import Prompt
-from staple_core.references import Gold
+from staple_core.references import Gold, References
 from staple_core.training.golds import Golds, one_line, read_golds, shuffled_sentences
 
 
@@ -52,25 +52,33 @@ def split(
 def _write(parts: Mapping[str, Gold], folder: Path) -> None:
     if str(folder) == "-" or folder.is_file():
         raise StapleError(f"the parts need a folder, and {folder} is none")
-    contents = {}
+    contents: dict[Path, tuple[Callable[[References], bytes], Gold]] = {}
     for name, gold in parts.items():
-        lines = []
-        for references in gold:
-            rows = zip(references.texts, references.weights.values(), strict=True)
-            lines += [_header(references.prompt), *(f"{one_line(t)}|{w}\n" for t, w in rows), "\n"]
-        contents[folder / f"{name}.gold.txt"] = "".join(lines).encode()
-        contents[folder / f"{name}.prompts.txt"] = "".join(map(_header, gold.prompts)).encode()
-    for file, content in contents.items():
+        contents[folder / f"{name}.gold.txt"] = _block, gold
+        contents[folder / f"{name}.prompts.txt"] = _header, gold
+    for file, (spell, gold) in contents.items():
         # Gold that came with a task has just these names.
-        if file.exists() and file.read_bytes() != content:
+        if file.exists() and not _holds(file, map(spell, gold)):
             raise StapleError(f"{file} exists already; remove it, or choose another folder")
     folder.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
-        for file, content in contents.items():
-            stack.enter_context(open_output(file)).write(content)
+        for file, (spell, gold) in contents.items():
+            stack.enter_context(open_output(file)).writelines(map(spell, gold))
 
 
-def _header(prompt: Prompt) -> str:
+def _holds(file: Path, pieces: Iterable[bytes]) -> bool:
+    with file.open("rb") as old:
+        return all(old.read(len(piece)) == piece for piece in pieces) and not old.read(1)
+
+
+def _block(references: References) -> bytes:
+    rows = zip(references.texts, references.weights.values(), strict=True)
+    lines = [f"{one_line(text)}|{weight}\n" for text, weight in rows]
+    return _header(references) + "".join([*lines, "\n"]).encode()
+
+
+def _header(references: References) -> bytes:
     """A sheet's ids may hold what those of a gold file cannot."""
-    is_plain = re.fullmatch(r"[^\s|]+", prompt.id)
-    return f"{prompt.id if is_plain else Prompt.of(prompt.text).id}|{one_line(prompt.text)}\n"
+    prompt = references.prompt
+    prompt_id = prompt.id if re.fullmatch(r"[^\s|]+", prompt.id) else Prompt.of(prompt.text).id
+    return f"{prompt_id}|{one_line(prompt.text)}\n".encode()

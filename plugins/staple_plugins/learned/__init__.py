@@ -98,8 +98,9 @@ def _examples(
     candidates: Candidates, references: References, columns: list[str], random: np.random.Generator
 ) -> tuple[Column, Column, Column, Column]:
     """For sampled rows: features, share of the weight (NaN if wrong), rows stood for, emphasis."""
-    weights = np.array([references.weights.get(key, np.nan) for key in candidates.keys])
-    accepted = ~np.isnan(weights)
+    weights = candidates.weights_in(references)
+    accepted = weights >= 0
+    weights[~accepted] = np.nan
     ranks = np.argsort(np.argsort(-shares_of(candidates), kind="stable")) + 1
     rates = np.where(accepted, 1, (_ALWAYS_SAMPLED / ranks).clip(max=1))
     kept = random.random(len(rates)) < rates

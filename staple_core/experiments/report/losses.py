@@ -99,8 +99,8 @@ class _Trace:
             step = [self.dropped_by[key]] if group == "dropped" else []
             groups[group].append([text_of[key], round(100 * share, 2), *step])
             shares[group] += share
-        rows = zip(latest.texts, latest.keys, strict=True)
-        groups["alarms"] = [[text] for text, key in rows if key not in references.weights]
+        alarms = latest.keep(latest.weights_in(references) < 0)
+        groups["alarms"] = [[text] for text in alarms.texts]
         return {
             "id": references.prompt.id,
             "text": references.prompt.text or latest.prompt.text,

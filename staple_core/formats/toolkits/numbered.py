@@ -17,9 +17,9 @@ from staple_core.formats.base import Format, ReadOptions
 from staple_core.formats.limits import MAX_CANDIDATES, MAX_FEATURES, TOO_MANY_CANDIDATES
 from staple_core.formats.matching import check_echo, first_number
 from staple_core.formats.source import Source
-from staple_core.formats.spool import Spool
 from staple_core.formats.toolkits.detokenize import detokenize, join_subwords, tokenisation_sign
 from staple_core.prompt import Prompt
+from staple_core.spool import Span, Spool
 
 log = logging.getLogger("staple")
 
@@ -60,7 +60,7 @@ class Numbered(Format):
         return Candidates.of(prompt, texts, columns)
 
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
-        positions: dict[int, list[int]] = {}
+        positions: dict[int, list[Span]] = {}
         names: dict[str, None] = {}
         counts: Counter[int] = Counter()
         votes = 0

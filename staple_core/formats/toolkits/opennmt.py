@@ -9,7 +9,6 @@ from staple_core.errors import excerpt
 from staple_core.formats.base import ReadOptions
 from staple_core.formats.limits import MAX_CANDIDATES, TOO_MANY_CANDIDATES
 from staple_core.formats.source import Source
-from staple_core.formats.spool import Spool
 from staple_core.formats.toolkits.numbered import (
     Numbered,
     Part,
@@ -18,6 +17,7 @@ from staple_core.formats.toolkits.numbered import (
     numbers_in,
     scored,
 )
+from staple_core.spool import Spool
 
 log = logging.getLogger("staple")
 
