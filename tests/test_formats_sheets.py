@@ -244,3 +244,12 @@ def test_repeated_sentences_keep_their_rows_and_can_be_scored(staple, tmp_path):
         *[("Vocês ganham.", "2"), ("Você ganha.", "2")],
     ]
     assert len(list(api.read_lists(tmp_path / "answers.csv"))) == 2
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.compact"])
+def test_converting_answers_drops_none(staple, tmp_path, name):
+    texts = [f"Resposta {number}." for number in range(20)]
+    api.write_lists([Candidates.of("Answer.", texts)], tmp_path / name)
+    staple("select", name, "-o", "all.txt")
+    assert sorted(next(api.read_lists(tmp_path / "all.txt")).texts) == sorted(texts)
+    assert staple.json("select", name, "-s", "top-k:k=2")["candidates"] == 2

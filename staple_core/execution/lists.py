@@ -16,7 +16,7 @@ from staple_core.execution.job import Job, Runner
 from staple_core.execution.outcome import Outcome
 from staple_core.execution.workers import Workers, can_fork
 from staple_core.formats.base import ReadOptions
-from staple_core.formats.files import check_ids, open_source, read_lists
+from staple_core.formats.files import check_ids, lists_in, open_source
 from staple_core.formats.jsonl import JsonLines
 from staple_core.formats.source import Source
 from staple_core.pipeline import in_batches, runnable
@@ -54,6 +54,7 @@ class ListChunks:
         self.columns = tuple(first.columns if first is not None else ())
         self.is_long = len(self._head) == WORTH_FORKING
         self.is_parsed = source is None
+        self.default_chain: str | None = None
         self._rest, self._source = rest, source
         self._line_numbers: deque[int] = deque()
 
@@ -63,11 +64,11 @@ class ListChunks:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], options: ReadOptions | None = None) -> "ListChunks":
-        if options and options.prompts:
-            return cls.of(read_lists(path, options))
         source, file_format, options = open_source(path, options)
-        if type(file_format) is not JsonLines:
-            return cls.of(check_ids(file_format.read_lists(source, options), source))
+        if type(file_format) is not JsonLines or options.prompts:
+            chunks = cls.of(lists_in(source, file_format, options))
+            chunks.default_chain = file_format.default_chain
+            return chunks
         lines = (line for line in source.utf8_lines() if line[1] and not line[1].isspace())
         parts = batches(lines, CHUNK_BYTES, lambda line: len(line[1]) + LINE_BYTES)
         chunks = cls((_Lines(os.fspath(path), part) for part in parts), source)

@@ -53,6 +53,8 @@ class Format:
     """The extensions of output files that get this format, such as `.jsonl`."""
     priority: ClassVar[int] = 0
     """Formats are asked whether they recognise a file from the highest priority down."""
+    default_chain: ClassVar[str | None] = None
+    """A named chain for `select` to run on such a file when it is given none."""
     finishing_chain: ClassVar[str | None] = None
     """A named chain that `run` and `select` append when they read or write this format."""
     has_row_per_translation: ClassVar[bool] = False

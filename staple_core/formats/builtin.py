@@ -53,9 +53,11 @@ class Compact(_Deferred):
     """Each set of answers folded into patterns: `(eu |)tenho (dois filhos|duas crianças)`."""
 
     name, extensions, module = "compact", (".compact",), "compact"
+    default_chain = "keep-all"
 
 
 class _Sheet(_Deferred):
+    default_chain = "keep-all"
     finishing_chain = "spreadsheet"
     has_row_per_translation = True
     priority = -50

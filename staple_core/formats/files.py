@@ -33,13 +33,16 @@ def read_lists(
     path: str | os.PathLike[str], options: ReadOptions | None = None
 ) -> Iterator[Candidates]:
     """The lists of an n-best or prediction file, one prompt at a time."""
-    source, file_format, options = open_source(path, options)
+    yield from lists_in(*open_source(path, options))
+
+
+def lists_in(source: Source, file_format: Format, options: ReadOptions) -> Iterator[Candidates]:
     lists = check_ids(file_format.read_lists(source, options), source)
     if options.prompts:
         from staple_core.formats.matching import match_prompts
 
         lists = match_prompts(lists, source, options)
-    yield from lists
+    return lists
 
 
 def read_gold(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Gold:

@@ -1,9 +1,11 @@
 """What spreadsheets mean, whatever file holds them: prompts, gold, answers and verdicts."""
 
+import itertools
 import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 import attrs
@@ -17,7 +19,7 @@ from staple_core.formats.source import Place, Source, one_line, tidy
 from staple_core.formats.weights import number_in, read_weights
 from staple_core.prompt import Prompt
 from staple_core.references import References
-from staple_core.spool import Spool
+from staple_core.spool import Span, Spool
 
 log = logging.getLogger("staple")
 
@@ -30,6 +32,7 @@ _VERDICT_LOOKALIKES = ("ok", "accept", "accepted", "approved", "correct", "valid
 Cells = tuple[Place, list[str]]
 Table = tuple[Layout, Iterator[Cells]]
 Cell = str | float
+_layout_and_prompt = attrgetter("layout", "prompt")
 
 
 class _Row(NamedTuple):
@@ -196,33 +199,44 @@ class Sheet(Format):
             if rows and not (row.is_continued or has_same_id):
                 yield rows
                 rows = []
-            _append(rows, row, source)
+            if len(rows) == MAX_CANDIDATES:
+                raise source.error(row.place, TOO_MANY_CANDIDATES)
+            rows.append(row)
         if rows:
             yield rows
 
     def _by_prompt(self, source: Source) -> Iterator[list[_Row]]:
         """The rows of each id, wherever sorting has put them."""
-        groups: dict[tuple[str, str], list[_Row]] = {}
-        for row in self._rows(source):
-            if not row.layout.translations:
-                raise source.error(
-                    None, "no column holds translations; head one `translation` or `answer`"
-                )
-            _append(groups.setdefault((row.prompt.key, row.prompt.letters), []), row, source)
-        for rows in groups.values():
-            source.place = rows[0].place
-            yield rows
+        spans: dict[tuple[str, str], list[Span]] = {}
+        counts: Counter[tuple[str, str]] = Counter()
+        layouts: list[Layout] = []
+        with Spool(tuple[int, Prompt, list[tuple[Place, list[str]]]]) as spool:
+            for (layout, prompt), run in itertools.groupby(self._rows(source), _layout_and_prompt):
+                if not layout.translations:
+                    raise source.error(
+                        None, "no column holds translations; head one `translation` or `answer`"
+                    )
+                layouts += [] if layouts and layouts[-1] is layout else [layout]
+                key = prompt.key, prompt.letters
+                room = MAX_CANDIDATES - counts[key]
+                rows = [(row.place, row.cells) for row in itertools.islice(run, room + 1)]
+                if len(rows) > room:
+                    raise source.error(rows[-1][0], TOO_MANY_CANDIDATES)
+                counts[key] += len(rows)
+                spans.setdefault(key, []).append(spool.add((len(layouts) - 1, prompt, rows)))
+            for parts in spans.values():
+                group = [
+                    _Row(place, prompt, False, layouts[number], cells)
+                    for number, prompt, rows in map(spool.__getitem__, parts)
+                    for place, cells in rows
+                ]
+                source.place = group[0].place
+                yield group
 
 
 def clean(cell: str) -> str:
     # Text that was pasted from a page has no-break spaces, which no learner types.
     return tidy(cell).replace("\xa0", " ").strip()
-
-
-def _append(rows: list[_Row], row: _Row, source: Source) -> None:
-    if len(rows) == MAX_CANDIDATES:
-        raise source.error(row.place, TOO_MANY_CANDIDATES)
-    rows.append(row)
 
 
 def _carried(layout: Layout) -> list[tuple[int, str]]:

@@ -185,10 +185,12 @@ class _Counted:
 
 def tidy(text: str) -> str:
     """The text in NFC, with spaces for odd line separators, and no stray byte-order mark."""
-    for separator in _ODD_SEPARATORS:
-        if separator in text:
-            text = text.replace(separator, " ")
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "") if "\ufeff" in text else text)
+    if not text.isprintable():
+        for separator in _ODD_SEPARATORS:
+            if separator in text:
+                text = text.replace(separator, " ")
+        text = text.replace("\ufeff", "") if "\ufeff" in text else text
+    return unicodedata.normalize("NFC", text)
 
 
 def one_line(text: str) -> str:

@@ -1,5 +1,6 @@
 """Keep a reviewer's work from being overwritten."""
 
+import hashlib
 import os
 from typing import TYPE_CHECKING, cast
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 # Headings are ASCII, so any encoding that has a letter for every byte finds them.
 _ANY_BYTES = "koi8-r"
+_cleared: set[bytes] = set()
+"""The hashes of sheets without verdicts. A command asks about its output before and after."""
 
 
 def protect_verdicts(path: str | os.PathLike[str]) -> None:
@@ -20,12 +23,17 @@ def protect_verdicts(path: str | os.PathLike[str]) -> None:
     sheet = _sheet_to_check(source)
     if sheet is None:
         return
+    with open(path, "rb") as file:
+        digest = hashlib.file_digest(file, "sha256").digest()
+    if digest in _cleared:
+        return
     try:
         fault = "holds verdicts" if cast("Sheet", sheet.load()).has_verdicts(source) else None
     except StapleError:
         fault = "may hold verdicts"
     if fault:
         raise StapleError(f"{path} {fault}, so it is not overwritten; choose another output")
+    _cleared.add(digest)
 
 
 def _sheet_to_check(source: Source) -> Csv | Xlsx | None:

@@ -1,3 +1,5 @@
+import logging
+
 import staple_core as api
 from staple_core.cli.options import (
     ChainOptions,
@@ -38,6 +40,9 @@ def select(
         chunks = execution.ListChunks.of(reader.read(lists, context))
     inputs = [*files, reader.prompts]
     finish = out.finishing_chains(context.registry, inputs, reader.input_format)
+    if chunks.default_chain and not (steps.steps or steps.chain):
+        logging.getLogger("staple").info(f"No chain was given; using {chunks.default_chain}")
+        steps.chain = chunks.default_chain
     chain, context = steps.build(context, chunks.columns, references, finish)
     refuse_to_overwrite(out.output, [*inputs, gold, steps.chain, *files_of(context)])
     with execution.selecting(chunks, chain, context, workers) as outcome:
