@@ -1,16 +1,17 @@
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 
 import attrs
 import numpy as np
 
 from staple_core import Candidates, Column, Step, hookimpl, param
 from staple_plugins.shares import shares_of, source_shares
-from staple_plugins.wording import Units, Words, bigrams, stem, words_of
+from staple_plugins.units import Sentences, Units
+from staple_plugins.wording import stem, words_of
 
-_KINDS: dict[str, Callable[[Words], Iterable[Hashable]]] = {
-    "words": lambda words: words,
-    "bigrams": bigrams,
-    "stems": lambda words: map(stem, words),
+_KINDS: dict[str, Callable[[Sentences], Units]] = {
+    "words": Sentences.words,
+    "bigrams": Sentences.bigrams,
+    "stems": lambda sentences: sentences.words(stem),
 }
 _MEASURES = ("weakest", "product", "precision", "recall", "missing", "worst_debut", "debuts")
 _MODEL_COLUMNS = ("logprob", "reverse_logprob")
@@ -45,13 +46,13 @@ class Consensus(Step):
         if not candidates:
             return candidates.with_columns({name: [] for name in self.gives})
         shares, sources = shares_of(candidates), source_shares(candidates)
-        sentences = [words_of(text) for text in candidates.texts]
-        bags = Units([tuple(sorted(words))] for words in sentences)
+        sentences = Sentences(map(words_of, candidates.texts))
+        bags = sentences.bags()
         details = _of_bags(bags, shares, candidates)
         for source, view in sources.items():
             details[f"{source}.bag"] = bags.total(view)[bags.unit]
         for kind, split in _KINDS.items():
-            units = Units(map(split, sentences))
+            units = split(sentences)
             details |= {f"{kind}.{name}": each for name, each in _support(units, shares).items()}
             for source, view in sources.items():
                 support = units.total(view)
@@ -71,11 +72,12 @@ def _support(units: Units, shares: Column) -> dict[str, Column]:
     support = units.total(shares)
     # How far down the list each unit first comes: a chain of small choices beats one big one.
     debut = np.log(units.best(shares) / shares.max())
+    logs, collected = np.log(support), units.sum(support)
     values = (
-        units.min(np.log(support)),
-        units.sum(np.log(support)),
-        units.sum(support) / units.sizes,
-        units.sum(support) / support.sum(),
+        units.min(logs),
+        units.sum(logs),
+        collected / units.sizes,
+        collected / support.sum(),
         (support**3).sum() - units.sum(support**3),
         units.min(debut),
         units.sum(debut),

@@ -4,12 +4,12 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from staple_core import Column, References
+from staple_core import References
 
 Words: TypeAlias = tuple[str, ...]
 
@@ -80,65 +80,38 @@ def differences(sentences: Sequence[Words]) -> Iterator[tuple[Words, Words, int,
 
 def spelled_like(parent: str, words: Words) -> str:
     """`words` as a text, with the capitals and punctuation of the text that they were made from."""
-    found = list(_WORD.finditer(parent))
-    if not found:
+    old, between, spelling, start, end = _parts_of(parent)
+    if not old:
         return " ".join(words)
-    old = [match[0].lower() for match in found]
-    between = {
-        pair: parent[left.end() : right.start()]
-        for pair, (left, right) in zip(
-            itertools.pairwise(old), itertools.pairwise(found), strict=True
-        )
-    }
-    # The first word's capital belongs to the sentence, not to the word.
-    spelling = {match[0].lower(): match[0] for match in found[1:]}
     pieces = [spelling.get(word, word) for word in words]
-    if parent[found[0].start()].isupper():
+    if parent[start].isupper():
         pieces[0] = pieces[0][0].upper() + pieces[0][1:]
-    text = parent[: found[0].start()] + pieces[0]
+    text = parent[:start] + pieces[0]
     for at, (left, right) in enumerate(itertools.pairwise(words), 1):
         gap = between.get((left, right))
         if gap is None:
             gap = "" if _UNSPACED_CHARACTER.search(left[-1] + right[0]) else " "
-            if words[:at] == tuple(old[:at]) and at < len(old):
+            if words[:at] == old[:at] and at < len(old):
                 gap = _opening_comma(between[left, old[at]]) or gap
         text += gap + pieces[at]
-    return text + parent[found[-1].end() :]
+    return text + parent[end:]
+
+
+@functools.lru_cache(maxsize=512)
+def _parts_of(text: str) -> tuple[Words, dict[tuple[str, str], str], dict[str, str], int, int]:
+    """The words, what stands between them, their spellings, and where they start and end."""
+    found = list(_WORD.finditer(text))
+    if not found:
+        return (), {}, {}, 0, 0
+    between = {
+        (left[0].lower(), right[0].lower()): text[left.end() : right.start()]
+        for left, right in itertools.pairwise(found)
+    }
+    # The first word's capital belongs to the sentence, not to the word.
+    spelling = {match[0].lower(): match[0] for match in found[1:]}
+    words = tuple(match[0].lower() for match in found)
+    return words, between, spelling, found[0].start(), found[-1].end()
 
 
 def _opening_comma(gap: str) -> str:
     return gap if gap.strip() in (",", "、", "，") else ""
-
-
-class Units:
-    """Which units (words, bigrams…) each row of a list has, for sums in both directions."""
-
-    def __init__(self, rows: Iterable[Iterable[Hashable]]) -> None:
-        distinct = [dict.fromkeys(units) or {"": None} for units in rows]
-        flat = list(itertools.chain.from_iterable(distinct))
-        self.names: list[Any] = list(dict.fromkeys(flat))
-        number = dict(zip(self.names, itertools.count()))
-        self.unit = np.fromiter(map(number.__getitem__, flat), np.intp, len(flat))
-        self.sizes = np.fromiter(map(len, distinct), np.intp, len(distinct))
-        self.row = np.repeat(np.arange(len(distinct)), self.sizes)
-        self._starts = np.cumsum(self.sizes) - self.sizes
-
-    def total(self, by_row: Column) -> Column:
-        """For each unit, the sum over the rows that have it."""
-        return np.bincount(self.unit, by_row[self.row])
-
-    def best(self, by_row: Column) -> Column:
-        """For each unit, the highest value of the rows that have it, leaving out gaps."""
-        best = np.full(len(self.names), np.nan)
-        np.fmax.at(best, self.unit, by_row[self.row])
-        return best
-
-    def sum(self, by_unit: Column) -> Column:
-        """For each row, the sum over its units."""
-        return np.add.reduceat(by_unit[self.unit], self._starts)
-
-    def min(self, by_unit: Column) -> Column:
-        return np.minimum.reduceat(by_unit[self.unit], self._starts)
-
-    def max(self, by_unit: Column) -> Column:
-        return np.maximum.reduceat(by_unit[self.unit], self._starts)

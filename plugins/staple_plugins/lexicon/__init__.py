@@ -8,7 +8,8 @@ from staple_core import Candidates, Context, Gold, References, Step, hookimpl, l
 from staple_plugins.lexicon import joins, licences
 from staple_plugins.lexicon.licences import Entry
 from staple_plugins.shares import shares_of
-from staple_plugins.wording import Units, bigrams, ending, most_used, prompt_words, stem, words_of
+from staple_plugins.units import Sentences
+from staple_plugins.wording import bigrams, ending, most_used, prompt_words, stem, words_of
 
 _LEVELS: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
     "words": (str, str),
@@ -53,12 +54,12 @@ class Lexicon(Step):
     def apply(self, candidates: Candidates) -> Candidates:
         if not candidates:
             return candidates.with_columns({name: [] for name in self.gives})
-        sentences = [words_of(text) for text in candidates.texts]
-        words, prompt = Units(sentences), prompt_words(candidates.prompt.text)
+        sentences = Sentences(map(words_of, candidates.texts))
+        words, prompt = sentences.words(), prompt_words(candidates.prompt.text)
         values = [each for table in self.tables[0] for each in table.measure(prompt, words)]
         shares = shares_of(candidates)
         # Rare words make all of a prompt's joins look unusual, so only differences count.
-        for each in self.tables[1].measure(words, Units(map(bigrams, sentences))):
+        for each in self.tables[1].measure(words, sentences.bigrams()):
             values.append(each - shares @ each)
         return candidates.with_columns(dict(zip(self.gives, values, strict=True)))
 

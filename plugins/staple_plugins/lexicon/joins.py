@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from staple_core import Column
-from staple_plugins.wording import Units, ending
+from staple_plugins.units import Units
+from staple_plugins.wording import ending
 
 
 def _last_letter(word: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from staple_core import Column
-from staple_plugins.wording import Units
+from staple_plugins.units import Sentences, Units
 
 Entry: TypeAlias = tuple[list[str], list[str]]
 """The words of a prompt, and those of all its references."""
@@ -32,8 +32,8 @@ class Licences:
 
         self._source, self._target = source, target
         # The empty word is in every prompt, and licenses what needs no reason.
-        english = Units(["", *map(source, words)] for words, _ in entries)
-        foreign = Units(map(target, words) for _, words in entries)
+        english = Sentences(["", *words] for words, _ in entries).words(source)
+        foreign = Sentences(words for _, words in entries).words(target)
         self._rows = dict(zip(english.names, itertools.count()))
         self._columns = dict(zip(foreign.names, itertools.count()))
         # The last row and column are for unknown words.

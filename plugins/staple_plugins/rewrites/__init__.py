@@ -20,7 +20,8 @@ from staple_plugins.expansion import Expansion, Variant
 from staple_plugins.rewrites.edits import Edits, Rules
 from staple_plugins.rewrites.mining import RuleTable, indexed, mine
 from staple_plugins.shares import best_rows, shares_of, source_shares
-from staple_plugins.wording import Units, Words, spelled_like, words_of
+from staple_plugins.units import Sentences
+from staple_plugins.wording import Words, spelled_like, words_of
 
 _EVIDENCE = ("support", "wide", "precision", "mean", "reach", "order", "wording", "bag", "in_bag")
 _COLUMNS = tuple(f"rewrites.{name}" for name in _EVIDENCE)
@@ -126,7 +127,7 @@ def _evidence(grown: Candidates, seeded: Candidates, reached: _Reached) -> dict[
     precision = padded[[numbers.get(words, -1) for words in sentences]]  # rows × parents
     row_of = {key: row for row, key in enumerate(grown.keys)}
     parents = [row_of[seeded.keys[row]] for row in reached.parents]
-    shares, bags = reached.shares, Units([tuple(sorted(words))] for words in sentences)
+    shares, bags = reached.shares, Sentences(sentences).bags()
     is_move = bags.unit[:, None] == bags.unit[parents]
 
     def mean(values: Column) -> Column:
