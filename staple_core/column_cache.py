@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import shutil
 import sys
 import time
 import zlib
@@ -24,6 +25,8 @@ from staple_core.prompt import Prompt
 from staple_core.step import Step
 
 FOLDER = "columns-1"
+DAYS_KEPT = 30
+"""Columns that no command has opened for so long are deleted."""
 
 
 @attrs.frozen
@@ -77,6 +80,8 @@ class ColumnCache:
         self.seconds = 0.0
         """The time that the step itself took, for `rows` candidates."""
         self.rows = 0
+        if self._folder is not None:
+            _prune_beside(self._folder)
 
     def measure(
         self, step: Step, batch: Sequence[Candidates]
@@ -172,6 +177,15 @@ def _digest(value: Any) -> str:
         return other.tolist() if isinstance(other, np.ndarray | np.generic) else repr(other)
 
     return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=plain)).hexdigest()[:32]
+
+
+def _prune_beside(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)
+        for other in folder.parent.iterdir():
+            if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
+                shutil.rmtree(other)
 
 
 def _path(folder: Path, prompt: Prompt) -> Path:

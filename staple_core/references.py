@@ -120,7 +120,10 @@ class _Shelf:
     def __init__(self) -> None:
         from staple_core.spool import Spool
 
-        self._texts, self._weights = Spool(tuple[str, ...]), Spool(dict[str, float])
+        self._texts, self._weights = (
+            Spool(tuple[str, ...]),
+            Spool[Mapping[str, float]](dict[str, float]),
+        )
         self.texts = functools.lru_cache(64)(self._texts.__getitem__)
         self.weights = functools.lru_cache(64)(self._weights.__getitem__)
 

@@ -1,9 +1,12 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from staple_core import Candidates, Prompt, StapleError, pool
+from staple_core import Candidates, Prompt, References, StapleError, keys_of, pool
 
 
 def scored(prompt="hello", **probabilities):
@@ -74,3 +77,24 @@ def test_pools_refuse_sources_that_do_not_belong_together():
         list(pool({"a": one, "b": [Candidates.of(Prompt("1", "goodbye"), ["a"])]}))
     with pytest.raises(StapleError, match="no prompt id in common"):
         list(pool({"a": one, "b": [scored(a=0.5)]}))
+
+
+@given(st.lists(st.text("ab\n", max_size=3), max_size=8), st.data())
+def test_rows_stay_together_however_they_are_sorted_cut_and_sent(texts, data):
+    references = References.of("p", ["a", "ab", "bb"], [1, 2, 0])
+    start = Candidates.of("p", texts)
+    rows = start.with_column("first", range(len(start)))
+    for verb in data.draw(st.lists(st.sampled_from(["sort", "keep", "send", "weigh"]))):
+        values = np.array(data.draw(st.permutations(range(len(rows)))))
+        if verb == "sort":
+            rows = rows.with_column("score", values)
+        elif verb == "keep":
+            rows = rows.keep(values != 1)
+        elif verb == "send":
+            rows = pickle.loads(pickle.dumps(rows))
+        else:
+            rows.weights_in(references)[:] = 9
+    assert list(rows.texts) == [start.texts[int(row)] for row in rows["first"]]
+    assert list(rows.keys) == keys_of(rows.texts)
+    assert list(rows.weights_in(references)) == [references.weights.get(k, -1) for k in rows.keys]
+    assert list(start.missing_from(rows)) == [key not in rows.keys for key in start.keys]

@@ -95,3 +95,12 @@ def test_processes_share_the_cache():
     with ProcessPoolExecutor(2, get_context("fork")) as processes:
         assert sum(processes.map(_measure_a_part, range(100))) >= 40
     assert measured(Costly()) < 40
+
+
+def test_columns_that_no_command_has_used_for_a_month_are_deleted(cache):
+    measured(Costly())
+    measured(Costly(factor=2))
+    for folder in cache.glob("columns-*/*"):
+        os.utime(folder, (0, 0))
+    assert measured(Costly()) == 0
+    assert measured(Costly(factor=2)) == 40

@@ -60,3 +60,9 @@ def test_an_unknown_language_is_refused(step):
 def test_a_step_for_several_languages_asks_for_one(step):
     with pytest.raises(StapleError, match="--lang"):
         Pipeline(Chain.of(step))
+
+
+def test_the_authors_translation_is_not_put_down_to_the_step():
+    lists = [Candidates.of(Prompt("1", "x", given=("Mine",)), ["a"])]
+    (result,) = Pipeline(Chain.of(Numbered(cap=1))).select(lists)
+    assert list(result["origin"]) == ["given", None, "numbered"]

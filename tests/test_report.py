@@ -111,3 +111,13 @@ def test_the_command_plots_several_systems(staple, tmp_path, visit):
     staple("select", "lists.jsonl", "-s", "length-norm", "-s", "top-k", "-o", "other.txt")
     staple("report", "a=lists.jsonl", "other.txt", "--gold", "gold.txt", "-o", "report.html")
     assert visit().locator("#systems .mark").all_text_contents() == ["a", "other.txt"]
+
+
+def test_a_long_report_lists_the_prompts_with_the_lowest_recall(visit, monkeypatch):
+    chain = Chain.of("top-k:k=3")
+    everything = visit(report(LISTS, chain, GOLD))
+    worst = column(everything, 1)[:4]
+    assert "Only the" not in everything.inner_text("#prompts")
+    monkeypatch.setattr("staple_core.experiments.report.losses.BROWSED", 4)
+    page = visit(report(LISTS, chain, GOLD))
+    assert column(page, 1) == worst and "Only the 4 prompts" in page.inner_text("#prompts")

@@ -18,6 +18,8 @@ from staple_core.references import References
 
 SHOWN = 30
 """How many hits, false alarms and missed references of each kind the page has for a prompt."""
+BROWSED = 10_000
+"""The most prompts on the page, at 2 KB each: those with the lowest recall."""
 
 
 @attrs.frozen
@@ -60,16 +62,15 @@ def analyse(bench: Bench, validation: Validation) -> Losses:
                 lost[trace.dropped_by.get(key)] += weight
     total = validation.outcomes[:, TOTAL].sum() or 1.0
     best_cut, perfect = 100 * np.mean([trace.ceilings for trace in in_order], axis=0)
+    recall = validation.outcomes[:, WEIGHT] / np.maximum(validation.outcomes[:, TOTAL], 1e-300)
+    browsed = np.sort(np.argsort(recall, kind="stable")[:BROWSED]).tolist()
     return Losses(
         [judge.figures(judge.outcomes(stage)) for stage in outcomes],
         100 * lost[None] / total,
         {step_id: 100 * lost[step_id] / total for step_id in ids},
         best_cut,
         perfect,
-        [
-            trace.entry(row)
-            for trace, row in zip(in_order, validation.outcomes.tolist(), strict=True)
-        ],
+        [in_order[at].entry(validation.outcomes[at].tolist()) for at in browsed],
     )
 
 
