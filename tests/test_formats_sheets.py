@@ -142,6 +142,7 @@ def test_every_visible_worksheet_with_headings_is_read(tmp_path):
         (b"english,answer,OK?\nHi.,Oi.,no\n", ":2: .* looks like a column of verdicts"),
         (b"english,answer,weight\nHi.,Oi.,-1\n", ":2: a weight is a number from 0 up"),
         (b"PK\x03\x04 cut off", "no .xlsx workbook, or a damaged one"),
+        (b"PK\x03\x04 mimetypeapplication/vnd.oasis.opendocument", "OpenDocument"),
         (b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
     ],
 )

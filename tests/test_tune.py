@@ -28,7 +28,6 @@ from staple_core import (
     tune,
 )
 from staple_core.formats import finetuned_on
-from staple_plugins import floor
 
 F1 = "weighted_macro_f1"
 LISTS, GOLD = corpus()
@@ -191,17 +190,17 @@ def test_the_most_recall_at_a_precision():
     assert figures["precision"] >= 90 > tried[-1]["precision"]
     best = max(each["weighted_recall"] for each in tried if each["precision"] >= 90)
     assert figures["weighted_recall"] == pytest.approx(best)
+    assert [link.id for link in tuning.chain.links] == ["badness", "threshold"]
+    alike = [each.with_column("score", np.zeros(len(each))) for each in LISTS]
     with pytest.raises(StapleError, match=r"no setting .* the most is \d\d\.\d%"):
-        tune(LISTS, Chain.of("top-k:k=auto"), GOLD, precision_at_least=0.99)
+        tune(alike, Chain.of("top-k:k=auto"), GOLD, precision_at_least=0.99)
     with pytest.raises(StapleError, match="share"):
         tune(LISTS, chain, GOLD, precision_at_least=90)
 
 
-def test_a_loaded_chain_may_leave_prompts_unanswered_to_reach_a_precision():
-    registry = Registry()
-    if not registry.offers("step", "floor"):
-        registry = Registry([floor.__file__])
-    tuning = tune(LISTS, load_chain("default", registry), GOLD, precision_at_least=0.75)
+@pytest.mark.parametrize("chain", [load_chain("default"), Chain.of("threshold:delta=auto")])
+def test_prompts_may_be_left_unanswered_to_reach_a_precision(chain):
+    tuning = tune(LISTS, chain, GOLD, precision_at_least=0.75)
     selected = list(select(LISTS, tuning.chain))
     assert evaluate(selected, GOLD)["precision"] >= 75
     assert not all(selected)

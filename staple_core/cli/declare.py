@@ -64,6 +64,7 @@ def command_of(function: Callable[..., None]) -> click.Command:
 
     params = [_click_parameter(parameter) for parameter in parameters]
     command = _Command(function.__name__, callback=call, params=params, help=function.__doc__)
+    command.short_help = function.__doc__  # or the list of commands would cut it off
     marks = [typing.get_args(parameter.annotation)[1] for parameter in parameters]
     command.argument_help = [(m.metavar or "", m.help) for m in marks if isinstance(m, Argument)]
     return command

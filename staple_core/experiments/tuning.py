@@ -94,26 +94,29 @@ def tune(
     judge = Judge(gold, metric, context.registry, precision_at_least)
     bench = Bench(judge, context, folds, seed)
     chain, fallback = _prepare(chain, context, columns), _fallback(chain, context, columns)
+    stricter = chain if precision_at_least is None else _with_precise_ending(chain, context)
     if precision_at_least is not None and chain.is_from_file:
-        chain = _with_precise_ending(chain, context)
-        fallback = fallback and _with_precise_ending(fallback, context)
+        chain, fallback = stricter, fallback and _with_precise_ending(fallback, context)
     chains = [chain] if fallback is None else [chain, fallback]
     if len(gold) < chain.fallback_below:
         chains = chains[-1:]
     lists = guarded(lists, gold, context, log.warning if force else _refuse)
-    bench.read(lists, [each.links for each in chains])
+    bench.read(lists, [each.links for each in chains + [stricter] * (stricter != chain)])
 
     if fallback is None:
         validation, reason = Validation(bench, chain.links), None
     else:
         validation, reason = _contest(bench, chain, fallback)
         chain = fallback if reason else chain
+    if stricter != chain and not reason and _shortfall(validation, judge) is not None:
+        log.info(f"These steps alone fall short of that precision, so the chain is {stricter}")
+        chain, validation = stricter, Validation(bench, stricter.links)
     if not validation.search.knobs and not any(link.step.learns_from for link in chain.links):
         log.warning("Nothing was tuned: mark a parameter `auto`, as in -s threshold:delta=auto")
     figures = judge.figures(validation.outcomes)
     tuning_figures = judge.figures(validation.in_sample())
     if precision_at_least is not None:
-        _check_precision(100 * precision_at_least, validation, figures, tuning_figures)
+        _check_precision(100 * precision_at_least, _shortfall(validation, judge), figures)
     scores = 100 * validation.outcomes[:, VALUE]
     return Tuning(
         attrs.evolve(
@@ -188,17 +191,20 @@ def _contest(bench: Bench, chain: Chain, fallback: Chain) -> tuple[Validation, s
     return simple, reason
 
 
-def _check_precision(
-    wanted: float, validation: Validation, new: Mapping[str, float], seen: Mapping[str, float]
-) -> None:
+def _shortfall(validation: Validation, judge: Judge) -> float | None:
+    """The highest precision that the chain reaches, in percent, if that is less than wanted."""
     # For steps that learn, the search's out-of-fold precision is the one to believe.
     merit = validation.best().peak.merit
-    reached = 100 * (merit + 1) if merit < 0 else seen["precision"]
-    if merit < 0 or (not validation.search.knobs and reached < wanted):
+    if not validation.search.knobs:
+        merit = float(judge.merit(validation.in_sample().sum(axis=0)))
+    return 100 * (merit + 1) if merit < 0 else None
+
+
+def _check_precision(wanted: float, shortfall: float | None, new: Mapping[str, float]) -> None:
+    if shortfall is not None:
         raise StapleError(
             f"no setting of this chain reaches a precision of {wanted:g}%: the most is "
-            f"{reached:.1f}%; ask for less, or end the chain with a cut that may leave a prompt "
-            f"without an answer (see `staple plugins {PRECISE_ENDING}`)"
+            f"{shortfall:.1f}%; ask for less"
         )
     if new["precision"] < wanted:
         log.warning(

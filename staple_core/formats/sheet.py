@@ -89,22 +89,24 @@ class Sheet(Format):
                 yield prompt
 
     def read_lists(self, source: Source, options: ReadOptions) -> Iterator[Candidates]:
-        rejected = 0
+        verdicts: Counter[bool | None] = Counter()
         for rows in self._by_prompt(source):
             layout = rows[0].layout
             if layout.has_answers and layout.verdict is None:
                 raise source.error(
                     source.place, "the rows have weights, so this is gold; it goes after --gold"
                 )
-            kept = [row for row in rows if row.verdict(source) is not False]
-            rejected += len(rows) - len(kept)
-            answers = [(row, text) for row in kept for text in row.texts]
+            judged = [(row, text, row.verdict(source)) for row in rows for text in row.texts]
+            verdicts.update(verdict for _, _, verdict in judged)
+            answers = [(row, text) for row, text, verdict in judged if verdict is not False]
             columns = {}
             if layout.confidence is not None:
                 columns["confidence"] = [_confidence(row, source) for row, _ in answers]
             yield Candidates.of(rows[0].prompt, [text for _, text in answers], columns)
-        if rejected:
-            log.info("%s: left out %d answers that are marked no", source.name, rejected)
+        if verdicts[False]:
+            log.info(f"{source.name}: left out {verdicts[False]:,} answers that are marked no")
+        if 0 < verdicts[None] < verdicts.total():
+            log.warning(f"{source.name}: kept {verdicts[None]:,} answers that have no verdict yet")
 
     def read_gold(self, source: Source, options: ReadOptions) -> Iterator[References]:
         left_out: dict[str, list[str]] = {}

@@ -149,6 +149,8 @@ def _written(value: Cell, sheet: Any) -> Any:
 def _checked_bytes(source: Source) -> bytes:
     if source.first_bytes.startswith(OLD_OR_LOCKED_WORKBOOK):
         raise source.error(None, "this workbook is an .xls or has a password; save it as .xlsx")
+    if b"vnd.oasis.opendocument" in source.first_bytes[:100]:
+        raise source.error(None, "this is an OpenDocument file; save it as .xlsx or .csv")
     too_large = source.error(
         None,
         f"a workbook may unpack to {MAX_WORKBOOK_BYTES:,} bytes, "
