@@ -37,7 +37,7 @@ from .pipeline import Pipeline as Pipeline
 from .pipeline import generate as generate
 from .pipeline import run as run
 from .pipeline import select as select
-from .pool import pool as pool
+from .pooling import pool as pool
 from .prompt import Prompt as Prompt
 from .references import Gold as Gold
 from .references import References as References

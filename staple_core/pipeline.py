@@ -15,7 +15,7 @@ from staple_core.column_cache import ColumnCache, identity_of
 from staple_core.context import FLAGS, Context
 from staple_core.errors import StapleError
 from staple_core.formats.chain_file import load_chain
-from staple_core.pool import source_names
+from staple_core.pooling import source_names
 from staple_core.prompt import Prompt
 from staple_core.step import Cut, Step
 from staple_core.translator import DEFAULT_NBEST, MAX_NBEST, UNBOUNDED, Bound

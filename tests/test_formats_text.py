@@ -109,6 +109,7 @@ def test_weights_may_be_shares_percentages_or_counts(save, weights):
         ("p1|x\na|1\n\np1|y\nb|1\n", ":4: the id p1 stands for two prompts"),
         ("p1|x\n\np2|y\nb|1\n", ":1: p1 ('x') has no translations"),
         ("prompt_1 x\na|1\n", ":1: expected `id|prompt`"),
+        ('"p1"|"x"\n"a"|"1"\n', ":1: the fields are in quotes"),
         ("\n\n", "the file has no prompts"),
     ],
 )

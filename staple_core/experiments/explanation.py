@@ -15,7 +15,7 @@ from staple_core.errors import StapleError, excerpt, unknown
 from staple_core.evaluation import DEFAULT_METRIC
 from staple_core.experiments.tables import Spelled, Table
 from staple_core.pipeline import Pipeline, apply_link, blame, measure_link
-from staple_core.pool import source_names
+from staple_core.pooling import source_names
 from staple_core.prompt import Prompt
 from staple_core.references import Gold, References, keys_of
 from staple_core.step import Cut

@@ -25,7 +25,7 @@ from staple_core.experiments.validation import (
 )
 from staple_core.formats.chain_file import load_chain
 from staple_core.pipeline import runnable
-from staple_core.pool import source_names
+from staple_core.pooling import source_names
 from staple_core.references import Gold
 
 log = logging.getLogger("staple")

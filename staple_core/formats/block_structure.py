@@ -62,6 +62,8 @@ def header(source: Source, number: int, line: str) -> Prompt:
     source.place = number
     if not (prompt_id := id_in(line)):
         raise source.error(number, f"expected `id|prompt`, not {excerpt(line)}")
+    if prompt_id[0] == prompt_id[-1] == '"':
+        raise source.error(number, "the fields are in quotes; save the file without quoting them")
     return Prompt(prompt_id, line.partition("|")[2].strip())
 
 
