@@ -17,6 +17,7 @@ python benchmarks/selection.py "$work/hu.jsonl"
 python benchmarks/tuning.py "$work/hu.jsonl"
 python benchmarks/steps.py "$work/hu.jsonl" "$work/pt.jsonl" "$work/tagger.pt"
 python benchmarks/best_speed.py "$work/hu.jsonl"
+python benchmarks/commands.py
 python benchmarks/formats.py
 python benchmarks/scale.py
 python benchmarks/training.py

@@ -3,10 +3,9 @@
 import argparse
 import json
 import tempfile
-import time
 from pathlib import Path
 
-from harness import SHARED
+from harness import SHARED, header, row, timed
 
 import staple_core as api
 
@@ -33,13 +32,8 @@ def toolkit_files(lists):
 
 
 def milliseconds(work, *arguments):
-    """The least processor time of three runs."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work(*arguments)
-        times.append(time.process_time() - start)
-    return f"{1000 * min(times):,.0f}"
+    """The best of three runs."""
+    return f"{1000 * min(timed(lambda: work(*arguments))[0] for _ in range(3)):,.0f}"
 
 
 def read(path):
@@ -52,9 +46,9 @@ def main():
     parser.add_argument("gold", nargs="?", default=GOLD)
     gold = parser.parse_args().gold
     lists = [api.Candidates.of(each.prompt, each.texts) for each in api.read_gold(gold)]
-    print(f"{len(lists):,} prompts, {sum(map(len, lists)):,} translations\n")
-    print("| format | read, ms | write, ms |\n|---|--:|--:|")
-    print(f"| gold | {milliseconds(api.read_gold, gold)} | |")
+    print(f"{len(lists):,} prompts, {sum(map(len, lists)):,} translations")
+    header("format", "read, ms", "write, ms")
+    row("gold", milliseconds(api.read_gold, gold), "")
     with tempfile.TemporaryDirectory() as folder:
         for extension in "txt", "jsonl", "compact", "csv", "xlsx":
             path = Path(folder, f"lists.{extension}")
@@ -64,11 +58,11 @@ def main():
                 api.write_lists(lists, path)
 
             written = milliseconds(write)
-            print(f"| .{extension} | {milliseconds(read, path)} | {written} |")
+            row(f".{extension}", milliseconds(read, path), written)
         for name, lines in toolkit_files(lists).items():
             path = Path(folder, name)
             path.write_text("\n".join(lines), "utf-8")
-            print(f"| {name} | {milliseconds(read, path)} | |")
+            row(name, milliseconds(read, path), "")
 
 
 if __name__ == "__main__":

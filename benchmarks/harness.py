@@ -33,6 +33,13 @@ def run(*command: object) -> Timing:
         return Timing(seconds, usage.ru_maxrss / 1024, output.read())
 
 
+def timed(work):
+    """The seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
 def race(*commands: list[object], repeats: int = 1) -> list[Timing]:
     """Each command's fastest run. They take turns, so that a slow spell falls on all alike."""
     rounds = [[run(*command) for command in commands] for _ in range(repeats)]

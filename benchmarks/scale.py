@@ -1,4 +1,4 @@
-"""Time and memory of `generate`, `select` and `run` as the number of prompts grows."""
+"""Time and memory of the commands as the number of prompts grows."""
 
 import argparse
 import gzip
@@ -19,6 +19,15 @@ def sentences(data: Path, count: int) -> list[str]:
     return list(itertools.islice(itertools.cycle(short), count))
 
 
+def write_gold(file: Path, texts: list[str], data: Path) -> None:
+    """Gold of a real size: the sentences take turns at the references of en_hu/dev."""
+    with gzip.open(data / "staple" / "en_hu" / "dev.gold.txt.gz", "rt", encoding="utf-8") as real:
+        blocks = [block.partition("\n")[2] for block in real.read().strip().split("\n\n")]
+    with file.open("w", encoding="utf-8") as gold:
+        for number, (text, block) in enumerate(zip(texts, itertools.cycle(blocks))):
+            gold.write(f"p{number}|{text}\n{block}\n\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED)
@@ -35,14 +44,29 @@ def main() -> None:
             file.write_text("".join(f"p{n}|{texts[n]}\n" for n in range(size)), "utf-8")
         run(*STAPLE, "generate", files[options.sizes[0]], *model, "-o", lists)  # Fills the caches.
 
-        header("prompts", "`generate`", "`select`", "`run`")
+        gold, sheet = Path(folder, "gold.txt"), Path(folder, "answers.csv")
+        columns = []
         for size, file in files.items():
-            timings = [
-                run(*STAPLE, "generate", file, *model, "-o", lists),
-                run(*STAPLE, "select", lists, "-o", output),
-                run(*STAPLE, "run", file, *model, "-o", output),
-            ]
-            row(f"{size:,}", *(f"{t.seconds:.1f} s, {t.megabytes:.0f} MB" for t in timings))
+            write_gold(gold, texts[:size], options.data)
+            jobs = {
+                "generate": [file, *model, "-o", lists],
+                "run": [file, *model, "-o", output],
+                "select": [lists, "-o", output],
+                "select -o answers.csv": [lists, "-o", sheet],
+                "select answers.csv": [sheet],
+                "explain": [lists, "--prompt", f"p{size - 1}"],
+                "score": [output, "--gold", gold],
+                "tune": [lists, "--gold", gold],
+                "ablate": [lists, "--gold", gold],
+                "report": [lists, "--gold", gold],
+                "split": [gold, "--test", 100, "-o", Path(folder, f"parts{size}")],
+                "prepare": [gold, "-o", Path(folder, "pairs.tsv")],
+            }
+            timings = (run(*STAPLE, job.split()[0], *more) for job, more in jobs.items())
+            columns.append([f"{t.seconds:.1f} s, {t.megabytes:.0f} MB" for t in timings])
+        header("prompts", *(f"{size:,}" for size in files))
+        for job, *cells in zip(jobs, *columns, strict=True):
+            row(f"`{job}`", *cells)
 
         size = options.sizes[len(options.sizes) // 2]
         header(f"`generate`, {size:,} prompts", "time")

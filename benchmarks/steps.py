@@ -9,11 +9,10 @@ import gzip
 import itertools
 import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from harness import SHARED, header, row
+from harness import SHARED, header, row, timed
 
 import staple_core as staple
 
@@ -25,12 +24,6 @@ PLAIN_STEPS = {
     "ko": ["numerals"],
     "ja": ["kanji-grade", "hiragana", "pronouns", "numerals"],
 }
-
-
-def timed(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
 
 
 def write_spliced_lists(bitext, file):
