@@ -1,5 +1,5 @@
 #!/bin/sh
-# Every timing in the docs, as Markdown tables. It takes about half an hour on two cores, which
+# Every timing in the docs, as Markdown tables. It takes about 40 minutes on two cores, which
 # should have nothing else to do, and needs the data in ../shared and `make fairseq`.
 set -eu
 cd "$(dirname "$0")/.."
