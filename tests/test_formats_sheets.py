@@ -254,3 +254,9 @@ def test_converting_answers_drops_none(staple, tmp_path, name):
     staple("select", name, "-o", "all.txt")
     assert sorted(next(api.read_lists(tmp_path / "all.txt")).texts) == sorted(texts)
     assert staple.json("select", name, "-s", "top-k:k=2")["candidates"] == 2
+
+
+def test_an_unknown_verdict_is_an_error_beside_an_empty_answer_too(tmp_path):
+    path = save(tmp_path / "a.csv", [*REVIEW, ["d", "Who?", "", "maybe"]])
+    with pytest.raises(StapleError, match=":8: unknown verdict 'maybe'"):
+        list(api.read_lists(path))

@@ -96,9 +96,12 @@ class Sheet(Format):
                 raise source.error(
                     source.place, "the rows have weights, so this is gold; it goes after --gold"
                 )
-            judged = [(row, text, row.verdict(source)) for row in rows for text in row.texts]
-            verdicts.update(verdict for _, _, verdict in judged)
-            answers = [(row, text) for row, text, verdict in judged if verdict is not False]
+            answers = []
+            for row in rows:
+                verdict, texts = row.verdict(source), row.texts
+                verdicts[verdict] += len(texts)
+                if verdict is not False:
+                    answers += [(row, text) for text in texts]
             columns = {}
             if layout.confidence is not None:
                 columns["confidence"] = [_confidence(row, source) for row, _ in answers]
