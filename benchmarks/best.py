@@ -103,7 +103,7 @@ def curve(options):
 
 def calibration(lists, gold):
     confidence = np.concatenate([each["confidence"] for each in lists])
-    accepted = np.array([key in gold.get(c.prompt).weights for c in lists for key in c.keys])
+    accepted = np.concatenate([each.weights_in(gold.get(each.prompt)) >= 0 for each in lists])
     header("`confidence`", "mean", "accepted")
     for low, high in itertools.pairwise((0, 0.2, 0.4, 0.6, 0.8, 1)):
         rows = (low < confidence) & (confidence <= high)

@@ -53,8 +53,9 @@ class Candidates:
             table["score"] = table["logprob"] if "logprob" in table else _frozen(np.log(1 / ranks))
         _check_scores(table["score"])
         keys = keys_of(texts)
-        made = cls(Prompt.of(prompt), Rows.of(tuple(texts), tuple(keys)), table, tuple(flags))
-        return made._sorted() if len(set(keys)) == len(keys) else made._sorted()._merged()
+        rows = Rows.of(tuple(texts), tuple(keys))
+        made = cls(Prompt.of(prompt), rows, table, tuple(flags))._sorted()
+        return made if len(set(keys)) == len(keys) else made._merged()
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -73,19 +73,9 @@ class Rows:
         return weighed[1].copy() if self._order is None else weighed[1][self._order]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (_packed(self.texts), _packed(self.keys))
+        return Rows.of, (self.texts, self.keys)
 
 
 def _picked(strings: tuple[str, ...], rows: Any) -> tuple[str, ...]:
     numbers = rows.tolist()
     return itemgetter(*numbers)(strings) if len(rows) > 1 else tuple(strings[n] for n in numbers)
-
-
-def _packed(strings: tuple[str, ...]) -> str | tuple[str, ...]:
-    """As one string where that is safe, which passes between processes twice as fast."""
-    joined = "\n".join(strings)
-    return joined if joined.count("\n") == len(strings) - 1 else strings
-
-
-def _unpickled(*packed: str | tuple[str, ...]) -> Rows:
-    return Rows.of(*(tuple(each.split("\n")) if isinstance(each, str) else each for each in packed))
